@@ -1,0 +1,4 @@
+# Compiled apart from the devices, so that it cannot include their headers.
+xpsim_sources(sources src/*.cpp)
+add_library(xpsim_core OBJECT ${sources})
+target_include_directories(xpsim_core PRIVATE include src)

@@ -1,0 +1,35 @@
+# The library that users link: the core and every built-in device.
+xpsim_require(xtensor FATAL_ERROR)
+xpsim_require(xsimd FATAL_ERROR)
+find_package(Threads REQUIRED)
+
+xpsim_sources(sources *.cpp)
+add_library(xpsim STATIC ${sources} $<TARGET_OBJECTS:xpsim_core>)
+add_library(xpsim::xpsim ALIAS xpsim)
+target_include_directories(xpsim
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/include>
+         $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(xpsim
+  PUBLIC $<BUILD_INTERFACE:xtensor> Threads::Threads
+  PRIVATE $<BUILD_INTERFACE:xsimd> ${CMAKE_DL_LIBS})
+target_compile_features(xpsim PUBLIC cxx_std_20)
+# CMake 3.25 knows no C++20 flag for nvcc, and passes none.
+target_compile_options(xpsim INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
+
+file(GLOB_RECURSE host_sources host/*.cpp)
+set_property(SOURCE ${host_sources} APPEND PROPERTY COMPILE_OPTIONS $<${xpsim_optimized}:-O3>)
+
+# BLAS is loaded on first use, not linked. The Python package names its own at run time.
+if(NOT SKBUILD)
+  xpsim_require(OpenBLAS WARNING)
+  if(XPSIM_BLAS_LIBRARY)
+    set_property(SOURCE host/blas_library.cpp APPEND
+                 PROPERTY COMPILE_DEFINITIONS XPSIM_BLAS_LIBRARY="${XPSIM_BLAS_LIBRARY}")
+  endif()
+endif()
+
+file(GLOB cuda_rules CONFIGURE_DEPENDS cuda/cuda.cmake)
+if(cuda_rules)
+  include(${cuda_rules})
+endif()

@@ -1,0 +1,16 @@
+# Each NAME.cpp is built as example_NAME and run as a test. One with a TEST_CASE gets Catch2's main().
+add_compile_options(-O0)
+
+file(GLOB examples CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS examples)
+  cmake_path(GET source STEM name)
+  add_executable(example_${name} ${source})
+  file(STRINGS ${source} test_cases REGEX "^TEST_CASE")
+  if(test_cases)
+    target_link_libraries(example_${name} PRIVATE xpsim_test_main)
+  else()
+    target_link_libraries(example_${name} PRIVATE xpsim::conformance)
+  endif()
+  set_target_properties(example_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  add_test(NAME example_${name} COMMAND example_${name})
+endforeach()

@@ -1,0 +1,19 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(
+  COMMAND ${Python_EXECUTABLE} -c "import os, pybind11; print(os.path.realpath(pybind11.get_cmake_dir()))"
+  OUTPUT_VARIABLE pybind11_hint OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(pybind11 3 CONFIG REQUIRED HINTS ${pybind11_hint})
+
+xpsim_sources(sources src/*.cpp)
+# NO_EXTRAS: link-time optimisation would redo most of the build after each edit.
+pybind11_add_module(_core NO_EXTRAS ${sources})
+target_include_directories(_core PRIVATE src ${PROJECT_SOURCE_DIR}/devices)
+target_compile_definitions(_core PRIVATE XPSIM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(_core PRIVATE xpsim)
+
+if(SKBUILD)
+  install(TARGETS _core LIBRARY DESTINATION xpsim)
+else()
+  set(XPSIM_PYTHON_PACKAGE_DIR ${CMAKE_CURRENT_SOURCE_DIR}/xpsim CACHE PATH "Where xpsim._core is written")
+  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${XPSIM_PYTHON_PACKAGE_DIR})
+endif()

@@ -1,0 +1,2 @@
+set_up_environment
+build "$@"

@@ -1,0 +1,28 @@
+# Each folder NAME becomes the Catch2 program test_NAME, unless it has build rules of its own.
+
+# Tests take far longer to optimise than to run.
+add_compile_options(-O0)
+
+add_library(xpsim_test_main OBJECT main.cpp)
+target_link_libraries(xpsim_test_main PUBLIC xpsim::catch2)
+target_include_directories(xpsim_test_main
+  INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/core/src ${PROJECT_SOURCE_DIR}/devices)
+
+function(xpsim_add_test name)
+  add_executable(test_${name} ${ARGN})
+  target_link_libraries(test_${name} PRIVATE xpsim_test_main)
+  set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  add_test(NAME test_${name} COMMAND test_${name})
+endfunction()
+
+file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp */CMakeLists.txt)
+list(TRANSFORM entries REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+  if(${folder}/CMakeLists.txt IN_LIST entries)
+    add_subdirectory(${folder})
+  else()
+    file(GLOB sources ${folder}/*.cpp)
+    xpsim_add_test(${folder} ${sources})
+  endif()
+endforeach()

@@ -1,0 +1,2 @@
+#define CATCH_CONFIG_MAIN
+#include <xpsim/catch2/compat.hpp>
