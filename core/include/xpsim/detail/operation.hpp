@@ -1,0 +1,34 @@
+// What devices and observers can learn of the operation that the user called.
+#pragma once
+
+#include <string>
+
+#include <xpsim/site.hpp>
+
+namespace xpsim::detail {
+
+/// The creation function or transfer that an array's data goes back to. It lives for ever.
+struct Origin {
+  const char* op;
+  Site site;
+  bool unplaced;  ///< It took the default device.
+  bool derived;   ///< The array was computed from the one made there.
+  const Origin* for_results;
+};
+
+/// The one Origin with these values. `op` lives for ever.
+const Origin* intern_origin(const char* op, Site site, bool unplaced);
+
+/// "made by asarray() without device= at stats.py:41"
+std::string to_string(const Origin& origin);
+
+/// The name of the outermost operation running on this thread, or null.
+const char* running_operation();
+
+/// The origin that it gives to the memory that it allocates, or null. This costs nothing.
+const Origin* running_origin();
+
+/// The user's line for that operation. It may take the embedding's lock, so hold no mutex.
+Site caller_site();
+
+}  // namespace xpsim::detail

@@ -1,0 +1,69 @@
+// Settings that nest, and hold for the current thread.
+#pragma once
+
+#include <memory>
+#include <utility>
+#include <variant>
+
+#include <xpsim/observer.hpp>
+#include <xpsim/stream.hpp>
+
+namespace xpsim {
+
+namespace detail {
+
+/// One link in a chain of settings, innermost first. It never changes, so tasks can share it.
+struct Scope {
+  /// A default device, a current stream, or an observer.
+  using Setting = std::variant<DeviceRef, Stream, std::shared_ptr<Observer>>;
+
+  Scope(std::shared_ptr<const Scope> outer, Setting value);
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+  ~Scope();
+
+  std::shared_ptr<const Scope> parent;
+  Setting setting;
+};
+using ScopeRef = std::shared_ptr<const Scope>;
+
+/// The innermost scope: that of this thread's guards, or else the embedding's. It may be null.
+ScopeRef current_scope();
+
+/// The default device that the innermost such scope names. It may be null.
+DeviceRef scoped_default_device();
+
+/// Applies a setting to this thread for its own lifetime.
+class ScopeGuard {
+ public:
+  explicit ScopeGuard(Scope::Setting setting);
+  ScopeGuard(const ScopeGuard&) = delete;
+  ScopeGuard& operator=(const ScopeGuard&) = delete;
+  ~ScopeGuard();
+
+ private:
+  ScopeRef scope_;
+  const ScopeRef* outer_;
+};
+
+}  // namespace detail
+
+/// While it lives, array functions on the stream's device use that stream.
+class StreamScope {
+ public:
+  explicit StreamScope(Stream stream) : guard_(std::move(stream)) {}
+
+ private:
+  detail::ScopeGuard guard_;
+};
+
+/// While it lives, the observer sees this thread's activity.
+class ObserverScope {
+ public:
+  explicit ObserverScope(std::shared_ptr<Observer> observer) : guard_(std::move(observer)) {}
+
+ private:
+  detail::ScopeGuard guard_;
+};
+
+}  // namespace xpsim

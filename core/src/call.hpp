@@ -1,0 +1,118 @@
+// One call of a public function: the one place where devices are checked, and the only way to a device.
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <span>
+
+#include <xpsim/array.hpp>
+#include <xpsim/detail/message.hpp>
+#include <xpsim/scope.hpp>
+
+namespace xpsim::detail {
+
+/// A parameter's name, and its array if it was given one.
+struct Argument {
+  Argument(const char* parameter, const Array& value) : name(parameter), array(&value) {}
+  Argument(const char* parameter, const Operand& value) : name(parameter), array(value.array()) {}
+  Argument(const char* parameter, const std::optional<Array>& value)
+      : name(parameter), array(value ? &*value : nullptr) {}
+  Argument(const char* parameter, const std::optional<Operand>& value)
+      : name(parameter), array(value ? value->array() : nullptr) {}
+
+  const char* name;
+  const Array* array;
+  std::int64_t position = -1;  ///< In a list of arrays.
+};
+
+/// Functions are composed of other public functions, so calls nest. The outermost gives its name and
+/// line to all of them, and it alone is subject to the device's list of missing operations.
+class Call {
+ public:
+  /// On the arrays' device. Throws DeviceMismatchError, or TypeError if there is no array.
+  Call(const char* op, std::span<const Argument> arguments, Site site = {});
+  Call(const char* op, std::initializer_list<Argument> arguments, Site site = {})
+      : Call(op, std::span(arguments.begin(), arguments.size()), site) {}
+  /// The same for a parameter that is a list. Throws ValueError if it is empty.
+  Call(const char* op, const char* parameter, std::span<const Array> arrays);
+  /// A creation function or a transfer, on the named device, which must outlive the call. What it
+  /// allocates has a new origin.
+  Call(const char* op, const Placement& placement);
+  /// On a given stream, which must outlive the call. What it allocates has a new origin.
+  Call(const char* op, const Stream& stream, Site site);
+
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call();
+
+  /// The name that the user called.
+  const char* op() const { return op_; }
+  const DeviceRef& device() const { return *device_; }
+  const DeviceInfo& info() const { return (*device_)->info(); }
+  const DeviceRules& rules() const { return info().rules; }
+  bool outermost() const { return outer_ == nullptr; }
+
+  StreamHandle stream() const { return stream_ != nullptr ? stream_->handle() : nullptr; }
+  /// Null for the default stream.
+  const Stream* named_stream() const { return stream_; }
+  const ScopeRef& scope() const { return scope_; }
+  const Origin* origin() const { return origin_; }
+  Site site() const { return site_; }
+
+  /// Throws E with "op() " before the pieces.
+  template <class E, class... Pieces>
+  [[noreturn]] void fail(const Pieces&... pieces) const {
+    detail::fail<E>(op_, "() ", pieces...);
+  }
+
+  /// Throws UnsupportedDTypeError if the device lacks dtype.
+  void require_supported(DType dtype) const {
+    if (!info().dtypes.contains(dtype)) refuse_dtype(dtype);
+  }
+
+  /// A new contiguous array whose elements are not yet written. Throws ValueError for a bad shape.
+  Array allocate(Shape shape, DType dtype) const;
+
+  /// Queues a kernel, unless it is one of xpsim's and writes[0] is empty.
+  void launch(const kernel::Family& family, std::span<const View> reads, std::span<const View> writes) const;
+  void launch(const kernel::Family& family, std::initializer_list<View> reads, const View& write) const {
+    launch(family, std::span(reads.begin(), reads.size()), std::span(&write, 1));
+  }
+
+  /// Queues a copy, which observers see as a transfer (and as a sync, if the host waits for it).
+  void copy(const Copy& copy) const;
+
+  /// The value of a one-element array. Observers see a sync.
+  Scalar read_back(const Array& x) const;
+
+  /// Does `work` as an activity on this device that observers may stop, and then record.
+  template <class Work>
+  void observed(Activity::Kind kind, std::size_t bytes, Work&& work) const {
+    if (scope_) notify(&Observer::check, kind, bytes);
+    work();
+    if (scope_) notify(&Observer::record, kind, bytes);
+  }
+
+  /// The same for an activity that has no work of its own.
+  void observe(Activity::Kind kind, std::size_t bytes = 0) const {
+    observed(kind, bytes, [] {});
+  }
+
+ private:
+  void begin(const char* op, Site site);
+  void admit(std::span<const Argument> arguments);
+  void apply_op_rules(const char* op, std::span<const Argument> arguments) const;
+  void enter();
+  void notify(void (Observer::*step)(const Activity&), Activity::Kind kind, std::size_t bytes) const;
+  [[noreturn]] void refuse_dtype(DType dtype) const;
+
+  const char* op_ = nullptr;
+  Site site_;
+  const Call* outer_ = nullptr;
+  const DeviceRef* device_ = nullptr;
+  const Origin* origin_ = nullptr;
+  const Stream* stream_ = nullptr;
+  ScopeRef scope_;
+};
+
+}  // namespace xpsim::detail

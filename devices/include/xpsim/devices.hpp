@@ -1,0 +1,25 @@
+// The devices that are known by name.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include <xpsim/device.hpp>
+
+namespace xpsim {
+
+/// The device of that name, the same one each time: "cpu", "device1", "mps_like", "cuda:0". Throws
+/// ValueError, with the nearest name, if there is none.
+DeviceRef device(std::string_view name);
+
+/// The devices that a test suite should loop over: the first five, or those that XPSIM_DEVICES names,
+/// and always the default device.
+std::vector<DeviceRef> devices();
+
+/// The innermost scope's default device, else the one that XPSIM_DEFAULT_DEVICE names, else "cpu".
+DeviceRef default_device();
+
+/// The device with that DLPack and Arrow tag, or null. Every id of the CPU's type is "cpu".
+DeviceRef device_with_tag(DeviceTag tag);
+
+}  // namespace xpsim

@@ -1,0 +1,9 @@
+// All of xpsim's C++ API but the conversions in <xpsim/xtensor.hpp>.
+#pragma once
+
+#include <xpsim/devices.hpp>
+#include <xpsim/functions.hpp>
+#include <xpsim/scope.hpp>
+#include <xpsim/seed.hpp>
+#include <xpsim/stream.hpp>
+#include <xpsim/transfer.hpp>
