@@ -43,5 +43,6 @@ set_up_environment() {
   fi
   export PATH=$PWD/.venv/bin:$PATH PYTHONPATH=$PWD/python
   install_python_packages
+  [[ -x .venv/bin/xpsim ]] || python scripts/link_checkout.py
   install_debian_packages
 }
