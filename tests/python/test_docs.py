@@ -1,0 +1,64 @@
+"""Every example in the manual works, and every link in it leads somewhere."""
+
+import re
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
+FENCE = re.compile(r"^( *)```(?P<language>\w*)\n(?P<code>.*?)^\1```$", re.MULTILINE | re.DOTALL)
+
+
+def blocks(page, language):
+    """The line number and the text of each of the page's blocks in that language."""
+    text = page.read_text(encoding="utf-8")
+    return [
+        (text.count("\n", 0, block.start("code")) + 1, textwrap.dedent(block["code"]))
+        for block in FENCE.finditer(text)
+        if block["language"] == language
+    ]
+
+
+def for_each_page_with(language):
+    pages = [page for page in PAGES if blocks(page, language)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+def without_indentation(code):
+    return "".join(f"\n{line.strip()}" for line in code.splitlines()) + "\n"
+
+
+@for_each_page_with("python")
+def test_python_examples_run(page, tmp_path):
+    """A page's blocks are one program, with the page's line numbers and its [tool.xpsim] settings."""
+    program = ""
+    for line, code in blocks(page, "python"):
+        program += "\n" * (line - 1 - program.count("\n")) + code
+    (tmp_path / "test_page.py").write_text(program, encoding="utf-8")
+    settings = "".join(code for _, code in blocks(page, "toml") if "[tool.xpsim" in code)
+    (tmp_path / "pyproject.toml").write_text(settings, encoding="utf-8")
+
+    runner = ["-m", "pytest", "-q"] if re.search(r"^(def test_|class Test)", program, re.MULTILINE) else []
+    run = subprocess.run(
+        [sys.executable, *runner, "test_page.py"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stdout + run.stderr
+
+
+@for_each_page_with("cpp")
+def test_cpp_examples_are_excerpts_of_programs_that_the_tests_build(page):
+    sources = ROOT.glob("docs/examples/*.[ch]pp")
+    programs = [without_indentation(source.read_text(encoding="utf-8")) for source in sources]
+    for line, code in blocks(page, "cpp"):
+        assert any(without_indentation(code) in program for program in programs), f"{page.name}:{line}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_relative_links_lead_to_files(page):
+    prose = re.sub(r"`[^`\n]*`", "", FENCE.sub("", page.read_text(encoding="utf-8")))
+    targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
