@@ -17,3 +17,8 @@ build() {
   say "Building ${*:-everything}"
   cmake --build build/dev --target "${@:-all}"
 }
+
+# run_cpp_tests NAME runs the test programs of build/NAME.
+run_cpp_tests() {
+  ctest --test-dir "build/$1" --output-on-failure --no-tests=error --parallel "$CMAKE_BUILD_PARALLEL_LEVEL"
+}
