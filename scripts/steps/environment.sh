@@ -42,6 +42,8 @@ set_up_environment() {
     "$python" -m venv .venv
   fi
   export PATH=$PWD/.venv/bin:$PATH PYTHONPATH=$PWD/python
+  # Without the bytecode cache, each of the many processes that the tests start compiles NumPy again.
+  unset PYTHONDONTWRITEBYTECODE
   install_python_packages
   [[ -x .venv/bin/xpsim ]] || python scripts/link_checkout.py
   install_debian_packages

@@ -1,2 +1,5 @@
 build _core
-python tests/downstream/compare.py sklearn scipy.fft scipy.special scipy.spatial.transform
+# Each worker collects the whole suite again, so more than a few gain nothing.
+OMP_NUM_THREADS=1 python tests/downstream/compare.py sklearn \
+  --jobs $((CMAKE_BUILD_PARALLEL_LEVEL < 4 ? CMAKE_BUILD_PARALLEL_LEVEL : 4))
+python tests/downstream/compare.py scipy.fft scipy.special scipy.spatial.transform

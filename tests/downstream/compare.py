@@ -21,7 +21,16 @@ DELIBERATE_DIFFERENCES = ()
 
 def run_suite(suite, record, *options):
     """Run the suite's tests for array_api_strict, and return the record of those that passed."""
-    command = [sys.executable, "-m", "pytest", "-q", "--disable-warnings", "-p", "no:cacheprovider"]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "--disable-warnings",
+        "--assert=plain",
+        "-p",
+        "no:cacheprovider",
+    ]
     command += ["--rootdir", sysconfig.get_path("purelib"), "-c", os.devnull]
     command += ["-p", "outcomes", f"--write-outcomes={record}", "--pyargs", suite, "-k", "array_api_strict"]
     if suite.startswith("scipy"):
@@ -34,10 +43,10 @@ def run_suite(suite, record, *options):
     return outcomes.read(record)
 
 
-def compare(suite, folder):
+def compare(suite, folder, jobs):
     """Return how many tests passed on xpsim, and the names of those that pass only on array-api-strict."""
     print(f"{suite} on xpsim", flush=True)
-    ours = run_suite(suite, folder / "xpsim.json", "--xpsim", "--tb=short")
+    ours = run_suite(suite, folder / "xpsim.json", "--xpsim", "--tb=short", f"-n{jobs}")
     if not ours["on_xpsim"] or not ours["passed"]:
         sys.exit(f"{suite}: no test passed on xpsim")
     print(f"{suite}: the rest of it on array-api-strict", flush=True)
@@ -52,10 +61,12 @@ def compare(suite, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="+", metavar="PACKAGE", help="such as sklearn or scipy.fft")
+    parser.add_argument("--jobs", type=int, default=0, help="how many pytest-xdist workers (default: none)")
+    options = parser.parse_args()
     passed, lost, deliberate = 0, [], 0
-    for suite in parser.parse_args().suites:
+    for suite in options.suites:
         with tempfile.TemporaryDirectory() as folder:
-            count, only_on_strict = compare(suite, Path(folder))
+            count, only_on_strict = compare(suite, Path(folder), options.jobs)
         passed += count
         for test in only_on_strict:
             if test.startswith(DELIBERATE_DIFFERENCES):

@@ -33,6 +33,8 @@ def pytest_runtest_logreport(report):
 
 
 def pytest_sessionfinish(session):
+    if hasattr(session.config, "workerinput"):
+        return
     on_xpsim = sys.modules.get("array_api_strict") is sys.modules["xpsim"]
     record = {"version": FORMAT_VERSION, "on_xpsim": on_xpsim, "passed": sorted(passed)}
     Path(session.config.getoption("write_outcomes")).write_text(json.dumps(record), encoding="utf-8")
