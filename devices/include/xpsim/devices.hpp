@@ -1,6 +1,7 @@
 // The devices that are known by name.
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -9,7 +10,8 @@
 namespace xpsim {
 
 /// The device of that name, the same one each time: "cpu", "device1", "mps_like", "cuda:0". Throws
-/// ValueError, with the nearest name, if there is none.
+/// ValueError, with the nearest name, if there is none. These devices are never destroyed. If
+/// XPSIM_DEVICE1 names another device, "device1" behaves as that one.
 DeviceRef device(std::string_view name);
 
 /// The devices that a test suite should loop over: the first five, or those that XPSIM_DEVICES names,
@@ -21,5 +23,16 @@ DeviceRef default_device();
 
 /// The device with that DLPack and Arrow tag, or null. Every id of the CPU's type is "cpu".
 DeviceRef device_with_tag(DeviceTag tag);
+
+/// The names of the built-in and defined devices. Real GPUs are not among them.
+std::vector<std::string> device_names();
+
+namespace detail {
+/// `load` may define more devices. It is called, with no lock held, whenever a name is not known.
+void set_device_loader(void (*load)());
+
+/// The variables above are read once. This has them read again when they are next needed.
+void reread_device_environment();
+}  // namespace detail
 
 }  // namespace xpsim

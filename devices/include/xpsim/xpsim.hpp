@@ -3,6 +3,7 @@
 
 #include <xpsim/devices.hpp>
 #include <xpsim/functions.hpp>
+#include <xpsim/profile.hpp>
 #include <xpsim/scope.hpp>
 #include <xpsim/seed.hpp>
 #include <xpsim/stream.hpp>

@@ -1,0 +1,228 @@
+// The devices that are known by name, and the environment variables that choose among them.
+#include <algorithm>
+#include <atomic>
+#include <cctype>
+#include <cstdlib>
+#include <deque>
+#include <mutex>
+
+#include <xpsim/detail/message.hpp>
+#include <xpsim/devices.hpp>
+#include <xpsim/profile.hpp>
+#include <xpsim/scope.hpp>
+
+#include "simulated/assemble.hpp"
+#include "simulated/built_in.hpp"
+#include "simulated/nearest_name.hpp"
+#include "simulated/resolve.hpp"
+
+namespace xpsim {
+namespace {
+
+using detail::fail;
+
+struct Entry {
+  Profile profile;
+  DeviceRef device;
+};
+
+// Entries are never changed or removed, so a pointer to one needs no lock.
+class Registry {
+ public:
+  Registry() {
+    for (const detail::BuiltInDevice& row : detail::built_in_devices()) {
+      const Entry* like = find(row.profile.like);
+      Profile profile = like != nullptr ? like->profile : detail::plain_profile();
+      if (entries_.empty()) {
+        profile.dlpack_type = row.profile.dlpack_type;  // Only the host may claim its type.
+      } else {
+        profile = detail::resolve(profile, row.profile);
+      }
+      add(row.name, profile, Reuse::same_name);
+    }
+  }
+
+  enum class Reuse : std::uint8_t { same_name, same_name_and_profile };
+
+  const Entry& add(std::string_view name, const Profile& profile, Reuse reuse) {
+    const std::lock_guard lock(mutex_);
+    for (const Entry& entry : entries_) {
+      if (entry.device->name() == name && (reuse == Reuse::same_name || entry.profile == profile))
+        return entry;
+    }
+    const DeviceInfo info = detail::info_for(std::string(name), profile, static_cast<int>(entries_.size()));
+    return entries_.emplace_back(Entry{profile, detail::assemble_device(info, profile)});
+  }
+
+  template <class Test>
+  const Entry* find_if(const Test& test) const {
+    const std::lock_guard lock(mutex_);
+    for (const Entry& entry : entries_) {
+      if (test(*entry.device)) return &entry;
+    }
+    return nullptr;
+  }
+
+  const Entry* find(std::string_view name) const {
+    return find_if([&](const Device& device) { return device.name() == name; });
+  }
+
+  std::vector<std::string> names() const {
+    std::vector<std::string> names;
+    find_if([&](const Device& device) {
+      if (std::find(names.begin(), names.end(), device.name()) == names.end()) names.push_back(device.name());
+      return false;
+    });
+    return names;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::deque<Entry> entries_;
+};
+
+// Never destroyed: arrays in other static objects may outlive it.
+Registry& registry() {
+  static Registry& instance = *new Registry;
+  return instance;
+}
+
+std::atomic<void (*)()> loader{nullptr};
+std::atomic<const DeviceRef*> chosen_default{nullptr};
+std::atomic<const DeviceRef*> chosen_device1{nullptr};
+
+const Entry& entry_named(std::string_view name) {
+  if (name == "CPU_DEVICE") name = "cpu";
+  if (const Entry* entry = registry().find(name)) return *entry;
+  if (const auto load = loader.load()) load();
+  if (const Entry* entry = registry().find(name)) return *entry;
+  const std::vector<std::string> names = registry().names();
+  std::string listing;
+  for (const std::string& known : names) listing += known + ", ";
+  fail<ValueError>(detail::unknown_name("device", name, names), " The devices are ", listing, "and cuda:N.");
+}
+
+// A real GPU, if the name is that of one.
+DeviceRef real_device(std::string_view /*name*/) { return nullptr; }
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  std::string_view text = value != nullptr ? value : "";
+  while (!text.empty() && std::isspace(static_cast<unsigned char>(text.front())) != 0) text.remove_prefix(1);
+  while (!text.empty() && std::isspace(static_cast<unsigned char>(text.back())) != 0) text.remove_suffix(1);
+  return text;
+}
+
+template <class Lookup>
+auto blaming(const char* source, const Lookup& lookup) {
+  try {
+    return lookup();
+  } catch (const ValueError& error) {
+    fail<ValueError>(source, ": ", error.what());
+  }
+}
+
+// The device that a variable chooses, looked up once.
+const DeviceRef& chosen(std::atomic<const DeviceRef*>& choice, const char* name, const char* fallback,
+                        DeviceRef (*lookup)(std::string_view)) {
+  if (const DeviceRef* known = choice.load(std::memory_order_acquire)) return *known;
+  const std::string value(variable(name));
+  DeviceRef found = blaming(name, [&] { return lookup(value.empty() ? fallback : value); });
+
+  static std::mutex mutex;
+  static auto& kept = *new std::deque<DeviceRef>;  // Another thread may still read an earlier choice.
+  const std::lock_guard lock(mutex);
+  choice.store(&kept.emplace_back(std::move(found)), std::memory_order_release);
+  return kept.back();
+}
+
+// It stays a device of its own, so a suite that uses both it and its model still has two.
+DeviceRef device1_like(std::string_view model) {
+  if (DeviceRef real = real_device(model)) return real;
+  const Profile profile = detail::resolve(entry_named(model).profile, {});
+  return registry().add("device1", profile, Registry::Reuse::same_name_and_profile).device;
+}
+
+void check_new_name(std::string_view name) {
+  const auto allowed = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_' || letter == '-' || letter == '.' || letter >= 0x80;
+  };
+  if (name.empty() || !std::all_of(name.begin(), name.end(), allowed)) {
+    fail<ValueError>("\"", name, "\" cannot name a device. Use letters, digits, \"_\", \"-\" and \".\".");
+  }
+  bool taken = name == "CPU_DEVICE" || name == "cuda";
+  for (const detail::BuiltInDevice& row : detail::built_in_devices()) taken = taken || name == row.name;
+  if (taken) fail<ValueError>("\"", name, "\" is a built-in device. Choose another name.");
+}
+
+}  // namespace
+
+DeviceRef device(std::string_view name) {
+  if (name == "device1") return chosen(chosen_device1, "XPSIM_DEVICE1", "device1", device1_like);
+  if (DeviceRef real = real_device(name)) return real;
+  return entry_named(name).device;
+}
+
+DeviceRef default_device() {
+  if (DeviceRef scoped = detail::scoped_default_device()) return scoped;
+  return chosen(chosen_default, "XPSIM_DEFAULT_DEVICE", "cpu", device);
+}
+
+std::vector<DeviceRef> devices() {
+  std::vector<DeviceRef> listed;
+  const auto list = [&](DeviceRef next) {
+    if (std::find(listed.begin(), listed.end(), next) == listed.end()) listed.push_back(std::move(next));
+  };
+  const std::string names(variable("XPSIM_DEVICES"));
+  constexpr const char* separators = ", ;\t\r\n";
+  for (std::size_t start = names.find_first_not_of(separators); start != std::string::npos;) {
+    const std::size_t end = names.find_first_of(separators, start);
+    list(blaming("XPSIM_DEVICES", [&] { return device(names.substr(start, end - start)); }));
+    start = names.find_first_not_of(separators, end);
+  }
+  if (listed.empty()) {
+    for (const auto& row : detail::built_in_devices().first(detail::listed_device_count))
+      list(device(row.name));
+  }
+  list(default_device());
+  return listed;
+}
+
+DeviceRef device_with_tag(DeviceTag tag) {
+  const Entry* entry = registry().find_if([&](const Device& device) {
+    const DeviceInfo& info = device.info();
+    return info.tag == tag || (info.host_readable && info.tag.type == tag.type);
+  });
+  return entry != nullptr ? entry->device : nullptr;
+}
+
+std::vector<std::string> device_names() { return registry().names(); }
+
+DeviceRef define_device(std::string_view name, const Profile& profile) {
+  check_new_name(name);
+  const Profile base = blaming("like", [&] {
+    if (profile.like.starts_with("cuda:")) fail<ValueError>("A real GPU has no profile. Use \"cuda_like\".");
+    return entry_named(profile.like).profile;
+  });
+  const Profile resolved = detail::resolve(base, profile);
+  const Entry& entry = registry().add(name, resolved, Registry::Reuse::same_name);
+  if (entry.profile != resolved) {
+    fail<ValueError>("The device \"", name,
+                     "\" is already defined with other properties. Choose another name.");
+  }
+  return entry.device;
+}
+
+std::optional<Profile> profile_of(const Device& device) {
+  const Entry* entry = registry().find_if([&](const Device& known) { return &known == &device; });
+  return entry != nullptr ? std::optional(entry->profile) : std::nullopt;
+}
+
+void detail::set_device_loader(void (*load)()) { loader.store(load); }
+
+void detail::reread_device_environment() {
+  chosen_device1.store(nullptr);
+  chosen_default.store(nullptr);
+}
+
+}  // namespace xpsim

@@ -1,0 +1,66 @@
+#include <array>
+#include <cctype>
+#include <cmath>
+#include <cstdio>
+
+#include <xpsim/detail/message.hpp>
+#include <xpsim/profile.hpp>
+
+namespace xpsim {
+namespace {
+
+// The size of "MB", "MiB" and their like, given in lower case; 0 for any other text.
+long double unit_size(std::string_view unit) {
+  if (unit.empty() || unit == "b" || unit == "byte" || unit == "bytes") return 1;
+  const std::size_t power = std::string_view("kmgt").find(unit[0]);
+  if (power == std::string_view::npos) return 0;
+  const long double base = unit.substr(1) == "b" ? 1000 : unit.substr(1) == "ib" ? 1024 : 0;
+  return std::pow(base, power + 1);
+}
+
+}  // namespace
+
+Bytes::Bytes(std::string_view text) : count_(0) {
+  long double digits = 0;
+  long double divisor = 1;
+  bool any_digit = false;
+  bool after_point = false;
+  bool number_ended = false;
+  std::string unit;
+  for (const char letter : text) {
+    const auto byte = static_cast<unsigned char>(letter);
+    if (std::isspace(byte) != 0 || byte == 0xC2 || byte == 0xA0) {  // Those two are a no-break space.
+      number_ended = any_digit;
+    } else if (number_ended || (std::isdigit(byte) == 0 && letter != '_' && (letter != '.' || after_point))) {
+      number_ended = true;
+      unit += static_cast<char>(std::tolower(byte));
+    } else if (letter == '.') {
+      after_point = true;
+    } else if (letter != '_') {
+      any_digit = true;
+      digits = digits * 10 + (letter - '0');
+      if (after_point) divisor *= 10;
+    }
+  }
+  if (!any_digit || unit_size(unit) == 0) {
+    detail::fail<ValueError>("\"", text, "\" is not a size. Write a number and a unit, as in \"64 MiB\"; ",
+                             "the units are B, kB, MB, GB, TB, KiB, MiB, GiB and TiB.");
+  }
+  const long double count = digits * unit_size(unit) / divisor;
+  if (!(count < 0x1p63L)) detail::fail<ValueError>("The size \"", text, "\" is too large.");
+  count_ = static_cast<std::size_t>(count);
+}
+
+std::string to_string(Bytes bytes) {
+  if (bytes == Bytes::unlimited()) return "unlimited";
+  if (bytes.count() < 1024) return detail::join({bytes.count(), bytes.count() == 1 ? " byte" : " bytes"});
+  constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  double amount = static_cast<double>(bytes.count()) / 1024;
+  std::size_t unit = 0;
+  for (; amount >= 1024; ++unit) amount /= 1024;
+  std::array<char, 32> text{};
+  std::snprintf(text.data(), text.size(), "%.4g %s", amount, units.at(unit));
+  return text.data();
+}
+
+}  // namespace xpsim

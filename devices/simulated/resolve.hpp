@@ -1,0 +1,18 @@
+// From a declaration to every property of a device.
+#pragma once
+
+#include <xpsim/profile.hpp>
+
+namespace xpsim::detail {
+
+/// device1's properties, all set.
+Profile plain_profile();
+
+/// `base`, whose properties are all set, changed by `changes`. Equal devices give equal results.
+/// Throws ValueError, with a message that starts with the property's name and a colon.
+Profile resolve(Profile base, const Profile& changes);
+
+/// What core enforces of a resolved profile. `serial` is the device's alone.
+DeviceInfo info_for(std::string name, const Profile& profile, int serial);
+
+}  // namespace xpsim::detail
