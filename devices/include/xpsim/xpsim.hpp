@@ -2,7 +2,9 @@
 #pragma once
 
 #include <xpsim/devices.hpp>
+#include <xpsim/failure.hpp>
 #include <xpsim/functions.hpp>
+#include <xpsim/ledger.hpp>
 #include <xpsim/profile.hpp>
 #include <xpsim/scope.hpp>
 #include <xpsim/seed.hpp>

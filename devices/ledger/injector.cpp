@@ -1,0 +1,54 @@
+#include "ledger/injector.hpp"
+
+#include <xpsim/detail/message.hpp>
+
+#include "ledger/recorder.hpp"
+
+namespace xpsim::detail {
+
+Injector::Injector(DeviceRef device, const FailAt& at) : device_(std::move(device)), at_(at) {
+  if (!device_) fail<ValueError>("A failure needs a device.");
+  if (!at.allocation && !at.transfer && !at.launch) {
+    fail<ValueError>("Say what fails: an allocation, a transfer or a launch, as in allocation=3.");
+  }
+  if (at.allocation == 0U || at.transfer == 0U || at.launch == 0U) {
+    fail<ValueError>("Steps count from 1, so there is no step 0 to fail.");
+  }
+}
+
+void Injector::check(const Activity& activity) {
+  if (&activity.device != device_.get()) return;
+  const auto injected = [&](const char* step, std::uint64_t number) {
+    const LedgerEvent event = event_for(activity);
+    remember(event);
+    return join({event.op, "() at ", to_string(event.site), " failed on purpose: it made ", step, " ", number,
+                 " on ", event.device, "."});
+  };
+  switch (activity.kind) {
+    case Activity::Kind::allocate:
+      if (++allocations_ == at_.allocation) throw OutOfMemoryError(injected("allocation", *at_.allocation));
+      break;
+    case Activity::Kind::to_host:
+    case Activity::Kind::to_device:
+      if (++transfers_ == at_.transfer) throw DeviceLostError(injected("transfer", *at_.transfer));
+      break;
+    case Activity::Kind::launch:
+      if (++launches_ == at_.launch) throw DeviceLostError(injected("launch", *at_.launch));
+      break;
+    case Activity::Kind::sync:
+    case Activity::Kind::unplaced:
+      break;
+  }
+}
+
+void Injector::remember(const LedgerEvent& event) {
+  const std::lock_guard lock(mutex_);
+  event_ = event;
+}
+
+std::optional<LedgerEvent> Injector::event() const {
+  const std::lock_guard lock(mutex_);
+  return event_;
+}
+
+}  // namespace xpsim::detail

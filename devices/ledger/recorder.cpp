@@ -1,0 +1,164 @@
+#include "ledger/recorder.hpp"
+
+#include <algorithm>
+
+#include <xpsim/detail/message.hpp>
+#include <xpsim/detail/operation.hpp>
+
+namespace xpsim::detail {
+namespace {
+
+using Kind = Activity::Kind;
+
+struct Counter {
+  const char* name;
+  std::uint64_t Counts::* count;
+  std::optional<std::uint64_t> Limits::* limit;
+};
+
+Counter counter_of(Kind kind) {
+  switch (kind) {
+#define XPSIM_ROW(name, kind, meaning) \
+  case Kind::kind:                     \
+    return {#name, &Counts::name, &Limits::name};
+    XPSIM_COUNTS(XPSIM_ROW)
+#undef XPSIM_ROW
+  }
+  __builtin_unreachable();
+}
+
+Counts joined(Counts first, const Counts& second) {
+  const std::uint64_t peak = std::max(first.peak_bytes, second.peak_bytes);
+#define XPSIM_ROW(name, kind, meaning) first.name += second.name;
+  XPSIM_COUNTS(XPSIM_ROW)
+#undef XPSIM_ROW
+  first.peak_bytes = peak;
+  return first;
+}
+
+std::string explain_excess(const Activity& activity, std::uint64_t reached) {
+  const std::string& device = activity.device.name();
+  switch (activity.kind) {
+    case Kind::sync:
+      return join({"It makes the host wait for ", device, ", for sync number ", reached,
+                   ".\nKeep values in arrays and use where() to choose, or read them once after the loop."});
+    case Kind::to_host:
+      return join({"It copies ", activity.bytes, " bytes from ", device, " to the host, for copy number ",
+                   reached, ".\nCompute on the device, and move only the final result."});
+    case Kind::to_device:
+      return join({"It copies ", activity.bytes, " bytes to ", device, ", for copy number ", reached,
+                   ".\nMove the data once and reuse it, or create it on the device."});
+    case Kind::launch:
+      return join({"It queues kernel number ", reached, " on ", device,
+                   ".\nWork on whole arrays, in place of a loop over their parts."});
+    case Kind::unplaced:
+      return join({"It has no device=, so it takes ", device, ", for unplaced array number ", reached,
+                   ".\nPass device=x.device, where x is the array that the result is used with."});
+    case Kind::allocate:
+      return join({"It allocates ", activity.bytes, " bytes on ", device, ", which would make ", reached,
+                   " in all.\nAvoid large broadcast results, or work in chunks."});
+  }
+  __builtin_unreachable();
+}
+
+}  // namespace
+
+LedgerEvent event_for(const Activity& activity) {
+  return {activity.kind, activity.op, activity.device.name(), activity.bytes, caller_site()};
+}
+
+void Recorder::check(const Activity& activity) {
+  const Counter counter = counter_of(activity.kind);
+  const std::optional<std::uint64_t>& limit = limits_.*counter.limit;
+  if (!limit || !is_counted(activity)) return;
+  std::unique_lock lock(mutex_);
+  const std::uint64_t reached =
+      activity.kind == Kind::allocate ? held_bytes_ + activity.bytes : counts_.*counter.count + 1;
+  if (reached <= *limit) return;
+  lock.unlock();
+  const std::string message =
+      join({activity.op, "() at ", to_string(caller_site()), " goes over the budget of ", counter.name, "=",
+            *limit, ".\n  ", explain_excess(activity, reached)});
+  lock.lock();
+  if (first_excess_.empty()) first_excess_ = message;
+  throw BudgetError(message);
+}
+
+void Recorder::record(const Activity& activity) {
+  if (!is_counted(activity)) return;
+  std::unique_lock lock(mutex_);
+  if (activity.kind == Kind::allocate) {
+    held_bytes_ += activity.bytes;
+    next_step();
+    if (held_bytes_ <= counts_.peak_bytes) return;
+    const std::uint64_t peak = counts_.peak_bytes = held_bytes_;
+    if (events_kept_ == 0) return;
+    lock.unlock();
+    LedgerEvent event = event_for(activity);
+    lock.lock();
+    if (peak == counts_.peak_bytes) peak_event_ = std::move(event);
+    return;
+  }
+  const auto count = counter_of(activity.kind).count;
+  ++(next_step().*count);
+  if (++(counts_.*count) > events_kept_) return;
+  lock.unlock();
+  const Site site = caller_site();
+  lock.lock();
+  const std::string& device = *device_names_.insert(activity.device.name()).first;
+  events_.push_back({activity.kind, activity.op, &device, activity.bytes, site});
+}
+
+void Recorder::freed(const Device& device, std::size_t bytes) noexcept {
+  if (device.info().host_readable) return;
+  const std::lock_guard lock(mutex_);
+  held_bytes_ -= bytes;
+}
+
+// When the timeline is full, neighbours merge and each interval becomes twice as long.
+Counts& Recorder::next_step() {
+  if (steps_ == most_intervals * steps_per_interval_) {
+    for (std::size_t i = 0; i < most_intervals / 2; ++i) {
+      timeline_[i] = joined(timeline_[2 * i], timeline_[2 * i + 1]);
+    }
+    timeline_.resize(most_intervals / 2);
+    steps_per_interval_ *= 2;
+  }
+  if (steps_ == timeline_.size() * steps_per_interval_) timeline_.emplace_back();
+  ++steps_;
+  Counts& interval = timeline_.back();
+  interval.peak_bytes = std::max(interval.peak_bytes, held_bytes_);
+  return interval;
+}
+
+Counts Recorder::counts() const {
+  const std::lock_guard lock(mutex_);
+  return counts_;
+}
+
+std::vector<LedgerEvent> Recorder::events() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<LedgerEvent> events;
+  events.reserve(events_.size());
+  for (const StoredEvent& event : events_) {
+    events.push_back({event.kind, event.op, *event.device, event.bytes, event.site});
+  }
+  return events;
+}
+
+std::optional<LedgerEvent> Recorder::peak_event() const {
+  const std::lock_guard lock(mutex_);
+  return peak_event_;
+}
+
+std::string Recorder::first_excess() const {
+  const std::lock_guard lock(mutex_);
+  return first_excess_;
+}
+
+std::vector<Counts> Recorder::timeline() const {
+  const std::lock_guard lock(mutex_);
+  return timeline_;
+}
+
+}  // namespace xpsim::detail

@@ -1,0 +1,64 @@
+// The observer behind a ledger and a budget.
+#pragma once
+
+#include <mutex>
+#include <set>
+
+#include <xpsim/ledger.hpp>
+
+namespace xpsim::detail {
+
+/// Whether a ledger counts it: the host's own work costs a device nothing.
+inline bool is_counted(const Activity& activity) {
+  return activity.kind == Activity::Kind::unplaced || !activity.device.info().host_readable;
+}
+
+/// The activity with the user's line. Hold no mutex.
+LedgerEvent event_for(const Activity& activity);
+
+class Recorder : public Observer {
+ public:
+  explicit Recorder(std::size_t events_kept, const Limits& limits = {})
+      : events_kept_(events_kept), limits_(limits) {}
+
+  void check(const Activity& activity) override;
+  void record(const Activity& activity) override;
+  void freed(const Device& device, std::size_t bytes) noexcept override;
+
+  Counts counts() const;
+  std::vector<LedgerEvent> events() const;
+  std::optional<LedgerEvent> peak_event() const;
+
+  /// The message of the first BudgetError, or nothing.
+  std::string first_excess() const;
+
+  /// The run in at most `most_intervals` stretches, each of equally many steps but the last.
+  std::vector<Counts> timeline() const;
+  static constexpr std::size_t most_intervals = 256;
+
+ private:
+  struct StoredEvent {
+    Activity::Kind kind;
+    const char* op;
+    const std::string* device;
+    std::size_t bytes;
+    Site site;
+  };
+
+  Counts& next_step();
+
+  const std::size_t events_kept_;
+  const Limits limits_;
+  mutable std::mutex mutex_;
+  Counts counts_;
+  std::uint64_t held_bytes_ = 0;
+  std::vector<StoredEvent> events_;
+  std::set<std::string> device_names_;  // A device may go before its events do.
+  std::optional<LedgerEvent> peak_event_;
+  std::string first_excess_;
+  std::vector<Counts> timeline_;
+  std::uint64_t steps_ = 0;
+  std::uint64_t steps_per_interval_ = 1;
+};
+
+}  // namespace xpsim::detail

@@ -1,0 +1,27 @@
+// Wrappers whose results differ from the host's as a real device's may. The device inside each takes
+// ordinary pointers and works at once.
+#pragma once
+
+#include <xpsim/device.hpp>
+
+namespace xpsim::detail {
+
+/// Single-precision matrix products round their inputs to this many mantissa bits.
+DeviceRef round_matmul_inputs(const DeviceRef& inner, int mantissa_bits);
+
+/// Casts from floating to integer dtypes give the nearest limit, and 0 for NaN.
+DeviceRef saturate_casts(const DeviceRef& inner);
+
+/// Floating sums and matrix products take their terms in a seeded order.
+DeviceRef vary_sum_order(const DeviceRef& inner);
+
+/// Floating running sums work in blocks of seeded lengths.
+DeviceRef vary_scan_order(const DeviceRef& inner);
+
+/// An unstable sort never leaves tied positions in their order.
+DeviceRef vary_tie_order(const DeviceRef& inner);
+
+/// At least one vector of each eig, eigh, qr and svd is negated.
+DeviceRef vary_vector_signs(const DeviceRef& inner);
+
+}  // namespace xpsim::detail
