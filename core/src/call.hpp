@@ -25,6 +25,19 @@ struct Argument {
   std::int64_t position = -1;  ///< In a list of arrays.
 };
 
+/// Throws DeviceMismatchError, saying which of the two arrays strayed and how to mend it.
+[[noreturn]] void refuse_mixed_devices(const char* op, const Argument& first, const Argument& second);
+
+/// The innermost stream that the scope names for a device, or null.
+const Stream* scoped_stream(const Scope* scope, const DeviceRef& device);
+
+template <class Visit>
+void for_each_observer(const Scope* scope, Visit&& visit) {
+  for (; scope != nullptr; scope = scope->parent.get()) {
+    if (const auto* observer = std::get_if<std::shared_ptr<Observer>>(&scope->setting)) visit(**observer);
+  }
+}
+
 /// Functions are composed of other public functions, so calls nest. The outermost gives its name and
 /// line to all of them, and it alone is subject to the device's list of missing operations.
 class Call {
@@ -58,6 +71,9 @@ class Call {
   const ScopeRef& scope() const { return scope_; }
   const Origin* origin() const { return origin_; }
   Site site() const { return site_; }
+
+  /// Leaves the scope behind, for this call and those inside it. Only for a call on a given stream.
+  void hide_from_observers() { scope_ = nullptr; }
 
   /// Throws E with "op() " before the pieces.
   template <class E, class... Pieces>
@@ -99,10 +115,12 @@ class Call {
   }
 
  private:
-  void begin(const char* op, Site site);
+  // The public constructors delegate to this one, so that the destructor runs if they throw.
+  Call(Site site, const char* op);
   void admit(std::span<const Argument> arguments);
   void apply_op_rules(const char* op, std::span<const Argument> arguments) const;
-  void enter();
+  void place(const DeviceRef& device, bool unplaced);
+  void find_stream();
   void notify(void (Observer::*step)(const Activity&), Activity::Kind kind, std::size_t bytes) const;
   [[noreturn]] void refuse_dtype(DType dtype) const;
 

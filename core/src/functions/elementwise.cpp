@@ -1,0 +1,141 @@
+#include <xpsim/functions/elementwise.hpp>
+
+#include <limits>
+
+#include "map_input.hpp"
+
+namespace xpsim {
+namespace {
+
+using detail::Call;
+using detail::MapInput;
+
+Shape broadcast_with(const Shape& shape, const Operand& x) {
+  return x.array() == nullptr || x.array()->shape() == shape ? shape
+                                                             : broadcast_shapes(shape, x.array()->shape());
+}
+
+Shape common_shape(const Operand& x1, const Operand& x2) {
+  return x1.array() != nullptr ? broadcast_with(x1.array()->shape(), x2) : x2.array()->shape();
+}
+
+void launch_binary(const Call& call, ElementwiseOp op, DType dtype, const Operand& x1, const Operand& x2,
+                   const Array& target) {
+  const bool counts = op == ElementwiseOp::bitwise_left_shift || op == ElementwiseOp::bitwise_right_shift ||
+                      op == ElementwiseOp::pow;
+  if (counts && x2.array() == nullptr && x2.scalar().real() < 0 && dtypes::integral.contains(dtype)) {
+    call.fail<ValueError>("of integers is defined only for x2 >= 0, and got ", x2.scalar().to_string(), ".");
+  }
+  const MapInput first(call, x1, dtype, target);
+  const MapInput second(call, x2, dtype, target);
+  call.launch(kernel::Map{op}, {first.view(), second.view()}, target.view());
+}
+
+// The end of a dtype's range, which as a bound holds nothing back.
+Scalar extreme(DType dtype, bool upper) {
+  const double infinity = std::numeric_limits<double>::infinity();
+  if (dtypes::real_floating.contains(dtype)) return upper ? infinity : -infinity;
+  return upper ? Scalar(iinfo(dtype).max) : Scalar(iinfo(dtype).min);
+}
+
+// A bound of clip in x's dtype. An integer beyond that dtype's range becomes the range's end.
+class Bound {
+ public:
+  Bound(const Call& call, const std::optional<Operand>& given, DType dtype, bool upper)
+      : number_(extreme(dtype, upper)) {
+    if (!given) return;
+    const bool integral = dtypes::integral.contains(dtype);
+    if (const Array* x = given->array()) {
+      require_kind(call, upper ? "max" : "min", x->dtype(),
+                   integral ? dtypes::integral : dtypes::real_floating);
+      array_ = *x;
+      if (!integral || can_cast(x->dtype(), dtype)) return;
+      const auto within = [&](bool end) {
+        return extreme(extreme(dtype, end).fits(x->dtype()) ? dtype : x->dtype(), end);
+      };
+      array_ = clip(*x, within(false), within(true));
+      return;
+    }
+    const Scalar& number = given->scalar();
+    if (integral && number.kind() == Scalar::Kind::integer && !number.fits(dtype) &&
+        (number.real() > 0) == upper)
+      return;
+    require_kind(call, upper ? "max" : "min", result_type(dtype, number), dtypes::real_numeric);
+    number_ = number;
+  }
+
+  Operand operand() const { return array_ ? Operand(*array_) : Operand(number_); }
+
+ private:
+  Scalar number_;
+  std::optional<Array> array_;
+};
+
+}  // namespace
+
+Array detail::unary(ElementwiseOp op, const Array& x) {
+  const ElementwiseInfo& row = info_of(op);
+  const Call call(row.name, {{"x", x}});
+  require_kind(call, "x", x.dtype(), row.accepts);
+  Array result = call.allocate(x.shape(), row.result_dtype(x.dtype()));
+  call.launch(kernel::Map{op}, {x.view()}, result.view());
+  return result;
+}
+
+Array detail::binary(ElementwiseOp op, const Operand& x1, const Operand& x2) {
+  const ElementwiseInfo& row = info_of(op);
+  const Call call(row.name, {{"x1", x1}, {"x2", x2}});
+  const DType dtype = promote(call, x1, x2, row.accepts);
+  call.require_supported(dtype);
+  Array result = call.allocate(common_shape(x1, x2), row.result_dtype(dtype));
+  launch_binary(call, op, dtype, x1, x2, result);
+  return result;
+}
+
+Array& detail::in_place(ElementwiseOp op, Array& x1, const Operand& x2) {
+  const Array target = x1;  // The call borrows its device from an array that must outlive x1's rebinding.
+  const ElementwiseInfo& row = info_of(op);
+  const Call call(row.name, {{"x1", target}, {"x2", x2}});
+  const DType dtype = promote(call, target, x2, row.accepts);
+  if (dtype != target.dtype()) {
+    call.fail<TypeError>("in place would turn ", target.dtype(), " into ", dtype,
+                         ". Assign the result of the plain operator, or cast x2 with xp.astype().");
+  }
+  if (common_shape(target, x2) != target.shape()) {
+    call.fail<ValueError>("in place could not broadcast the shape ", x2.array()->shape(), " to ",
+                          target.shape(), ". Assign the result of the plain operator.");
+  }
+  if (call.rules().immutable) return x1 = binary(op, target, x2);
+  require_writable(call, target);
+  launch_binary(call, op, dtype, target, x2, target);
+  return x1;
+}
+
+Array clip(const Array& x, const std::optional<Operand>& min, const std::optional<Operand>& max) {
+  const Call call("clip", {{"x", x}, {"min", min}, {"max", max}});
+  require_kind(call, "x", x.dtype(), info_of(ElementwiseOp::clip).accepts);
+  const Bound low(call, min, x.dtype(), false);
+  const Bound high(call, max, x.dtype(), true);
+  Array result =
+      call.allocate(broadcast_with(broadcast_with(x.shape(), low.operand()), high.operand()), x.dtype());
+  const MapInput values(call, x, x.dtype(), result);
+  const MapInput lowest(call, low.operand(), x.dtype(), result);
+  const MapInput highest(call, high.operand(), x.dtype(), result);
+  call.launch(kernel::Map{ElementwiseOp::clip}, {values.view(), lowest.view(), highest.view()},
+              result.view());
+  return result;
+}
+
+Array where(const Array& condition, const Operand& x1, const Operand& x2) {
+  const Call call("where", {{"condition", condition}, {"x1", x1}, {"x2", x2}});
+  require_kind(call, "condition", condition.dtype(), dtypes::boolean);
+  const DType dtype = promote(call, x1, x2, info_of(ElementwiseOp::where).accepts);
+  Array result = call.allocate(broadcast_with(common_shape(x1, x2), condition), dtype);
+  const MapInput mask(call, condition, bool_, result);
+  const MapInput first(call, x1, dtype, result);
+  const MapInput second(call, x2, dtype, result);
+  call.launch(kernel::Map{ElementwiseOp::where}, {mask.view(), first.view(), second.view()}, result.view());
+  return result;
+}
+
+}  // namespace xpsim

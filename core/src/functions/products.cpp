@@ -1,0 +1,158 @@
+// Products of vectors and matrices, in the main namespace and in linalg.
+#include <xpsim/functions/elementwise.hpp>
+#include <xpsim/functions/linalg.hpp>
+#include <xpsim/functions/manipulation.hpp>
+#include <xpsim/functions/statistics.hpp>
+
+#include "primitives.hpp"
+
+namespace xpsim {
+namespace {
+
+using detail::Call;
+using detail::joined;
+using detail::part;
+
+// The batch of matrices x as [count, rows, columns], where the batch is broadcast to `batch`.
+Array as_batch(const Call& call, const Array& x, const Shape& batch) {
+  const Shape matrix = part(x.shape(), x.shape().size() - 2, x.shape().size());
+  return reshaped(call, broadcast_view(call, x, joined(batch, matrix)),
+                  joined({detail::product(batch, 0, batch.size())}, matrix));
+}
+
+// The two operands with the axis of their vectors last.
+std::pair<Array, Array> vectors(const Call& call, const Array& x1, const Array& x2, std::int64_t axis) {
+  if (axis >= 0)
+    call.fail<ValueError>("counts its axis from the end, so it must be negative. It got ", axis, ".");
+  const auto last = [&](const Array& x) {
+    return detail::with_axis_moved(x, resolve_axis(call, axis, x.shape().size()), x.shape().size() - 1);
+  };
+  std::pair result(last(x1), last(x2));
+  if (result.first.shape().back() != result.second.shape().back()) {
+    call.fail<ValueError>("needs the same size along axis ", axis, ", and got the shapes ", x1.shape(),
+                          " and ", x2.shape(), ".");
+  }
+  return result;
+}
+
+}  // namespace
+
+Array matmul(const Array& x1, const Array& x2) {
+  const Call call("matmul", {{"x1", x1}, {"x2", x2}});
+  const DType dtype = promote(call, x1, x2, dtypes::numeric);
+  if (x1.ndim() == 0 || x2.ndim() == 0) call.fail<ValueError>("takes no 0-D array. Multiply with * instead.");
+  const Array a = as_dtype(call, x1.ndim() == 1 ? detail::with_new_axis(x1, 0) : x1, dtype);
+  const Array b = as_dtype(call, x2.ndim() == 1 ? detail::with_new_axis(x2, 1) : x2, dtype);
+  const std::size_t a_rows = a.shape().size() - 2;
+  const std::size_t b_rows = b.shape().size() - 2;
+  const std::int64_t m = a.shape()[a_rows];
+  const std::int64_t k = a.shape().back();
+  const std::int64_t n = b.shape().back();
+  if (b.shape()[b_rows] != k) {
+    call.fail<ValueError>("got the shapes ", x1.shape(), " and ", x2.shape(),
+                          ", whose inner sizes mismatch: ", k, " and ", b.shape()[b_rows], ".");
+  }
+  const Shape batch = broadcast_shapes(part(a.shape(), 0, a_rows), part(b.shape(), 0, b_rows));
+  Shape shape = batch;
+  if (x1.ndim() > 1) shape.push_back(m);
+  if (x2.ndim() > 1) shape.push_back(n);
+  if (k == 0) return filled(call, std::move(shape), dtype, 0);
+  Array result = call.allocate(std::move(shape), dtype);
+  if (result.size() == 0) return result;
+  const std::array extents{detail::product(batch, 0, batch.size()), m, n};
+  const std::array strides{m * n, n, std::int64_t{1}};
+  call.launch(kernel::Matmul{}, {as_batch(call, a, batch).view(), as_batch(call, b, batch).view()},
+              View{result.address(), dtype, extents, strides});
+  return result;
+}
+
+Array& detail::matmul_in_place(Array& x1, const Array& x2) {
+  const Array target = x1;  // The call borrows its device from an array that must outlive x1's rebinding.
+  const Call call("matmul", {{"x1", target}, {"x2", x2}});
+  const Array result = matmul(target, x2);
+  if (result.dtype() != target.dtype()) {
+    call.fail<TypeError>("in place would turn ", target.dtype(), " into ", result.dtype(),
+                         ". Write x1 = x1 @ x2.");
+  }
+  if (result.shape() != target.shape()) {
+    call.fail<ValueError>("in place would turn the shape ", target.shape(), " into ", result.shape(),
+                          ". Write x1 = x1 @ x2.");
+  }
+  if (call.rules().immutable) return x1 = result;
+  require_writable(call, target);
+  store(call, target, result);
+  return x1;
+}
+
+Array matrix_transpose(const Array& x) {
+  const Call call("matrix_transpose", {{"x", x}});
+  if (x.ndim() < 2) call.fail<ValueError>("needs at least 2 dimensions, and x has shape ", x.shape(), ".");
+  return view_or_copy(call, detail::with_axis_moved(x, x.shape().size() - 1, x.shape().size() - 2));
+}
+
+Array tensordot(const Array& x1, const Array& x2, std::int64_t axes) {
+  const Call call("tensordot", {{"x1", x1}, {"x2", x2}});
+  if (axes < 0 || axes > x1.ndim() || axes > x2.ndim()) {
+    call.fail<ValueError>("cannot contract ", axes, " axes of the shapes ", x1.shape(), " and ", x2.shape(),
+                          ".");
+  }
+  Dims last;
+  for (std::int64_t axis = -axes; axis < 0; ++axis) last.push_back(axis);
+  return tensordot(x1, x2, last, detail::other_axes({}, last.size()));
+}
+
+Array tensordot(const Array& x1, const Array& x2, const Dims& x1_axes, const Dims& x2_axes) {
+  const Call call("tensordot", {{"x1", x1}, {"x2", x2}});
+  promote(call, x1, x2, dtypes::numeric);
+  const std::size_t a_ndim = x1.shape().size();
+  const std::size_t b_ndim = x2.shape().size();
+  const Dims a_axes = resolve_axes(call, x1_axes, a_ndim);
+  const Dims b_axes = resolve_axes(call, x2_axes, b_ndim);
+  const Array a = detail::permuted(x1, joined(detail::other_axes(a_axes, a_ndim), a_axes));
+  const Array b = detail::permuted(x2, joined(b_axes, detail::other_axes(b_axes, b_ndim)));
+  const std::size_t kept = a_ndim - a_axes.size();
+  const std::size_t summed = b_axes.size();
+  if (part(a.shape(), kept, a_ndim) != part(b.shape(), 0, summed)) {
+    call.fail<ValueError>("got a shape mismatch: axes ", x1_axes, " of ", x1.shape(), " and axes ", x2_axes,
+                          " of ", x2.shape(), ".");
+  }
+  const Shape shape = joined(part(a.shape(), 0, kept), part(b.shape(), summed, b_ndim));
+  detail::checked_size(shape, result_type(x1.dtype(), x2.dtype()));
+  const auto as_matrix = [&](const Array& x, std::size_t split) {
+    return detail::selected(lanes(call, x, split, split), 1, 0);
+  };
+  return reshaped(call, matmul(as_matrix(a, kept), as_matrix(b, summed)), shape);
+}
+
+Array vecdot(const Array& x1, const Array& x2, std::int64_t axis) {
+  const Call call("vecdot", {{"x1", x1}, {"x2", x2}});
+  const DType dtype = promote(call, x1, x2, dtypes::numeric);
+  const auto [a, b] = vectors(call, x1, x2, axis);
+  return sum((dtypes::complex_floating.contains(a.dtype()) ? conj(a) : a) * b, -1, dtype);
+}
+
+Array linalg::cross(const Array& x1, const Array& x2, std::int64_t axis) {
+  const Call call("linalg.cross", {{"x1", x1}, {"x2", x2}});
+  promote(call, x1, x2, dtypes::numeric);
+  const auto [a, b] = vectors(call, x1, x2, axis);
+  if (a.shape().back() != 3)
+    call.fail<ValueError>("takes vectors of dimension 3, and got ", a.shape().back(), ".");
+  const auto at = [](const Array& x, std::int64_t i) {
+    return detail::selected(x, x.shape().size() - 1, i % 3);
+  };
+  std::vector<Array> components;
+  for (std::int64_t i = 0; i < 3; ++i)
+    components.push_back(at(a, i + 1) * at(b, i + 2) - at(a, i + 2) * at(b, i + 1));
+  return stack(components, axis);
+}
+
+Array linalg::outer(const Array& x1, const Array& x2) {
+  const Call call("linalg.outer", {{"x1", x1}, {"x2", x2}});
+  promote(call, x1, x2, dtypes::numeric);
+  if (x1.ndim() != 1 || x2.ndim() != 1) {
+    call.fail<ValueError>("takes 1-D arrays, and got the shapes ", x1.shape(), " and ", x2.shape(), ".");
+  }
+  return detail::with_new_axis(x1, 1) * x2;
+}
+
+}  // namespace xpsim

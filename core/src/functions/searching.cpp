@@ -1,0 +1,80 @@
+#include <xpsim/functions/searching.hpp>
+
+#include "reduction.hpp"
+
+namespace xpsim {
+namespace {
+
+using detail::Call;
+
+Array position_of(const char* name, kernel::ArgReduce::Op op, const Array& x,
+                  std::optional<std::int64_t> axis, bool keepdims) {
+  const Call call(name, {{"x", x}});
+  require_kind(call, "x", x.dtype(), dtypes::real_numeric);
+  const detail::Reduction reduction(call, x, axis ? Axes(*axis) : all_axes, keepdims);
+  reduction.require_elements();
+  return reduction.run(kernel::ArgReduce{op}, x, index_dtype(call, reduction.count()));
+}
+
+Array in_order(const char* name, const Array& x, std::int64_t axis, kernel::Sort order) {
+  const Call call(name, {{"x", x}});
+  require_kind(call, "x", x.dtype(), dtypes::real_numeric);
+  return sorted(call, x, resolve_axis(call, axis, x.shape().size()), order);
+}
+
+}  // namespace
+
+Array argmax(const Array& x, std::optional<std::int64_t> axis, bool keepdims) {
+  return position_of("argmax", kernel::ArgReduce::Op::max, x, axis, keepdims);
+}
+
+Array argmin(const Array& x, std::optional<std::int64_t> axis, bool keepdims) {
+  return position_of("argmin", kernel::ArgReduce::Op::min, x, axis, keepdims);
+}
+
+Array count_nonzero(const Array& x, const Axes& axis, bool keepdims) {
+  const Call call("count_nonzero", {{"x", x}});
+  const detail::Reduction reduction(call, x, axis, keepdims);
+  return reduction.run(kernel::Reduce{kernel::Reduce::Op::count}, as_dtype(call, x, bool_),
+                       index_dtype(call, reduction.count()));
+}
+
+std::vector<Array> nonzero(const Array& x) {
+  const Call call("nonzero", {{"x", x}});
+  if (x.ndim() == 0) call.fail<ValueError>("needs at least one dimension. Add one with xp.reshape(x, (1,)).");
+  return detail::coordinates(true_positions(call, as_dtype(call, x, bool_)), x.shape());
+}
+
+Array searchsorted(const Array& x1, const Operand& x2, std::string_view side,
+                   const std::optional<Array>& sorter) {
+  const Call call("searchsorted", {{"x1", x1}, {"x2", x2}, {"sorter", sorter}});
+  const DType dtype = promote(call, x1, x2, dtypes::real_numeric);
+  if (side != "left" && side != "right")
+    call.fail<ValueError>("takes side='left' or 'right', and got '", side, "'.");
+  if (x1.ndim() != 1) call.fail<ValueError>("takes a 1-D x1, and got the shape ", x1.shape(), ".");
+  Array table = as_dtype(call, x1, dtype);
+  if (sorter) {
+    require_kind(call, "sorter", sorter->dtype(), dtypes::integral);
+    if (sorter->shape() != x1.shape()) {
+      call.fail<ValueError>("needs a sorter of x1's shape ", x1.shape(), ", and got ", sorter->shape(), ".");
+    }
+    table = gather_along(call, table, *sorter, 0, true);
+  }
+  const Array values = as_contiguous(call, as_array(call, x2, dtype));
+  if (table.size() == 0) return filled(call, values.shape(), index_dtype(call, 0), 0);
+  Array result = call.allocate(values.shape(), index_dtype(call, table.size()));
+  call.launch(kernel::Search{side == "right"},
+              {as_contiguous(call, table).view(), flattened(call, values).view()},
+              flattened(call, result).view());
+  return result;
+}
+
+Array sort(const Array& x, std::int64_t axis, bool descending, bool stable) {
+  return in_order("sort", x, axis, {false, descending, stable});
+}
+
+Array argsort(const Array& x, std::int64_t axis, bool descending, bool stable) {
+  return in_order("argsort", x, axis, {true, descending, stable});
+}
+
+}  // namespace xpsim

@@ -1,0 +1,46 @@
+#include <map>
+#include <mutex>
+#include <tuple>
+
+#include <xpsim/detail/message.hpp>
+#include <xpsim/detail/operation.hpp>
+
+namespace xpsim {
+
+std::string to_string(Site site) {
+  if (site.file == nullptr) return "an unknown line";
+  const std::string_view path = site.file;
+  return detail::join({path.substr(path.find_last_of("/\\") + 1), ":", site.line});
+}
+
+namespace detail {
+
+const Origin* intern_origin(const char* op, Site site, bool unplaced) {
+  // A loop asks for the same few again and again.
+  thread_local std::array<const Origin*, 16> recent{};
+  const Origin*& cached = recent[site.line % recent.size()];
+  if (cached != nullptr && cached->op == op && cached->site == site && cached->unplaced == unplaced)
+    return cached;
+
+  struct Table {
+    std::mutex mutex;
+    std::map<std::tuple<const char*, const char*, std::uint32_t, bool>, std::pair<Origin, Origin>> origins;
+  };
+  static auto* const table = new Table;  // Never destroyed: arrays may outlive static objects.
+  const std::lock_guard lock(table->mutex);
+  const auto [entry, is_new] = table->origins.try_emplace({op, site.file, site.line, unplaced});
+  auto& [made, derived] = entry->second;
+  if (is_new) {
+    made = {op, site, unplaced, false, &derived};
+    derived = {op, site, unplaced, true, &derived};
+  }
+  return cached = &made;
+}
+
+std::string to_string(const Origin& origin) {
+  return join({origin.derived ? "computed from an array made by " : "made by ", origin.op, "()",
+               origin.unplaced ? " without device=" : "", " at ", xpsim::to_string(origin.site)});
+}
+
+}  // namespace detail
+}  // namespace xpsim
