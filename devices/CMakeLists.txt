@@ -19,6 +19,8 @@ target_compile_options(xpsim INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
 
 file(GLOB_RECURSE host_sources host/*.cpp)
 set_property(SOURCE ${host_sources} APPEND PROPERTY COMPILE_OPTIONS $<${xpsim_optimized}:-O3>)
+# Nothing reads the floating-point flags, and loops that compare or round do not vectorise while they count.
+set_property(SOURCE ${host_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-trapping-math)
 
 # BLAS is loaded on first use, not linked. The Python package names its own at run time.
 if(NOT SKBUILD)

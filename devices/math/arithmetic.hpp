@@ -37,6 +37,21 @@ XPSIM_MATH T multiply(T x, T y) {
 }
 
 template <class T>
+XPSIM_MATH Complex<T> operator+(Complex<T> x, Complex<T> y) {
+  return add(x, y);
+}
+
+template <class T>
+XPSIM_MATH Complex<T> operator-(Complex<T> x, Complex<T> y) {
+  return subtract(x, y);
+}
+
+template <class T>
+XPSIM_MATH Complex<T> operator*(Complex<T> x, Complex<T> y) {
+  return multiply(x, y);
+}
+
+template <class T>
 XPSIM_MATH T negative(T x) {
   if constexpr (is_complex<T>)
     return {-x.re, -x.im};

@@ -1,0 +1,40 @@
+#include "host/heap.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <xpsim/detail/message.hpp>
+#include <xpsim/device.hpp>
+
+namespace xpsim::host {
+namespace {
+
+static_assert(alignof(std::max_align_t) >= allocation_alignment);
+
+constexpr std::size_t large_block = std::size_t{4} << 20;
+
+void* allocate_large(std::size_t bytes) {
+  static const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  static const auto physical_pages = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES));
+  // The system might promise more than it has, and kill the process when the pages are touched.
+  if (bytes / page > physical_pages) return nullptr;
+  auto* block = static_cast<std::byte*>(std::malloc(bytes));
+#ifdef MADV_HUGEPAGE
+  if (block != nullptr) {
+    const std::size_t to_boundary = -reinterpret_cast<std::uintptr_t>(block) % page;
+    madvise(block + to_boundary, bytes - to_boundary, MADV_HUGEPAGE);
+  }
+#endif
+  return block;
+}
+
+}  // namespace
+
+void* allocate_bytes(std::size_t bytes) {
+  if (bytes == 0) return nullptr;
+  void* block = bytes < large_block ? std::malloc(bytes) : allocate_large(bytes);
+  if (block == nullptr) detail::fail<OutOfMemoryError>("The host cannot allocate ", bytes, " bytes.");
+  return block;
+}
+
+}  // namespace xpsim::host
