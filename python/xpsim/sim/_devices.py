@@ -1,0 +1,50 @@
+"""Choosing, defining and inspecting devices."""
+
+from contextlib import AbstractContextManager
+from typing import Any
+
+from xpsim._core import Device
+
+from xpsim import _core
+
+from ._setting import Setting
+
+
+def as_device(device: Device | str) -> Device:
+    if isinstance(device, str):
+        return Device(device)
+    if not isinstance(device, Device):
+        raise TypeError(f"Expected a Device or the name of one, not {type(device).__name__}.")
+    return device
+
+
+def default_device(device: Device | str) -> AbstractContextManager[Device]:
+    """Inside the block, an array that is made without ``device=`` goes to `device`."""
+    device = as_device(device)
+    return Setting(device, device)
+
+
+def define_device(name: str, *, like: Device | str = "device1", **properties: object) -> Device:
+    """Make a simulated device that differs from `like` in the given properties.
+
+    ``xpsim devices --properties`` lists them. `without_dtypes`, `missing_ops` and `host_fallback_ops` add to
+    the lists of `like`. ``Device(name)`` then finds the device, and it pickles with its definition. The same
+    definition again gives the same device; another one under that name raises ValueError.
+    """
+    if not isinstance(name, str):
+        raise TypeError(f"A device's name is a string, not {type(name).__name__}.")
+    device: Device = _core.define_device(name, {"like": like, **properties})
+    return device
+
+
+def properties(device: Device | str) -> dict[str, Any]:
+    """Every property of a device, under the keys of `define_device`. A real GPU raises ValueError."""
+    found: dict[str, Any] | None = _core.properties_of(as_device(device))
+    if found is None:
+        raise ValueError(f"{as_device(device).name} is not simulated, so it has no properties.")
+    return found
+
+
+def live_bytes(device: Device | str) -> int:
+    """The memory that the device's living arrays own, in all threads."""
+    return int(_core.live_bytes(as_device(device)))
