@@ -1,0 +1,102 @@
+// The creation functions.
+#include <xpsim/errors.hpp>
+#include <xpsim/functions/creation.hpp>
+
+#include "function.hpp"
+#include "host_data.hpp"
+#include "results.hpp"
+#include "setup.hpp"
+
+namespace xpsim::python {
+namespace {
+
+PyObject* convert(Args a) {
+  PyObject* object = a[0].object;
+  const std::optional<DType> dtype = a[1].optional_dtype();
+  const std::optional<bool> copy = a[3].optional(&Argument::flag);
+  if (const Array* x = as_array(object))
+    return wrap_unless_same(asarray(*x, a[2].placement(), dtype, copy), object);
+
+  const Placement device = a[2].placement_or_default();
+  const detail::Named named("asarray");
+  if (PyUnicode_Check(object)) refuse_unsupported(object);
+  const std::optional<Scalar> scalar = as_scalar(object);
+  const bool plain =
+      scalar ? !is_numpy_scalar(object) : PyList_CheckExact(object) || PyTuple_CheckExact(object);
+  if (!plain) {
+    if (const auto buffer = HostBuffer::of(object, dtype)) return wrap(buffer->to_array(device, dtype, copy));
+  }
+  if (copy == false) {
+    throw CopyRequiredError(
+        "asarray() was given copy=False, but only an array or a buffer has memory to share.");
+  }
+  return wrap(scalar ? asarray(*scalar, device, dtype) : from_nested_sequence(object, device, dtype));
+}
+
+template <Array (*make)(const Shape&, const Placement&, std::optional<DType>)>
+PyObject* shaped(Args a) {
+  return wrap(make(a[0].dims(), a[2].placement_or_default(), a[1].optional_dtype()));
+}
+
+template <Array (*make)(const Array&, const Placement&, std::optional<DType>)>
+PyObject* like(Args a) {
+  return wrap(make(a[0].array(), a[2].placement(), a[1].optional_dtype()));
+}
+
+}  // namespace
+
+void define_creation() {
+  define_functions({
+      {"asarray(obj, /, *, dtype=None, device=None, copy=None)",
+       "An array from an array, a number, nested sequences of numbers, or a buffer such as a NumPy array.\n\n"
+       "An array stays on its device unless another is named; anything else goes to the default device.\n"
+       "copy=True always copies, and copy=False raises CopyRequiredError where only a copy would do.",
+       convert},
+      {"arange(start, /, stop=None, step=1, *, dtype=None, device=None)",
+       "start, start + step, ... short of stop; from 0 to start if there is no stop.",
+       [](Args a) {
+         return wrap(arange(a[0].number(), a[1].optional(&Argument::number), a[2].number(),
+                            a[4].placement_or_default(), a[3].optional_dtype()));
+       }},
+      {"linspace(start, stop, /, num, *, dtype=None, device=None, endpoint=True)",
+       "num evenly spaced values from start to stop, which is left out unless endpoint is true.",
+       [](Args a) {
+         return wrap(linspace(a[0].number(), a[1].number(), a[2].integer(), a[4].placement_or_default(),
+                              a[3].optional_dtype(), a[5].flag()));
+       }},
+      {"eye(n_rows, n_cols=None, /, *, k=0, dtype=None, device=None)",
+       "A matrix with ones on the k-th diagonal and zeros elsewhere.",
+       [](Args a) {
+         return wrap(eye(a[0].integer(), a[1].optional_integer(), a[2].integer(), a[4].placement_or_default(),
+                         a[3].optional_dtype()));
+       }},
+      {"empty(shape, *, dtype=None, device=None)",
+       "An array whose elements must be written before they are read.", shaped<empty>},
+      {"zeros(shape, *, dtype=None, device=None)", "An array of zeros.", shaped<zeros>},
+      {"ones(shape, *, dtype=None, device=None)", "An array of ones.", shaped<ones>},
+      {"full(shape, fill_value, *, dtype=None, device=None)", "An array whose every element is fill_value.",
+       [](Args a) {
+         return wrap(full(a[0].dims(), a[1].scalar(), a[3].placement_or_default(), a[2].optional_dtype()));
+       }},
+      {"empty_like(x, /, *, dtype=None, device=None)",
+       "empty with x's shape and, by default, its dtype and device.", like<empty_like>},
+      {"zeros_like(x, /, *, dtype=None, device=None)",
+       "zeros with x's shape and, by default, its dtype and device.", like<zeros_like>},
+      {"ones_like(x, /, *, dtype=None, device=None)",
+       "ones with x's shape and, by default, its dtype and device.", like<ones_like>},
+      {"full_like(x, /, fill_value, *, dtype=None, device=None)",
+       "full with x's shape and, by default, its dtype and device.",
+       [](Args a) {
+         return wrap(full_like(a[0].array(), a[1].scalar(), a[3].placement(), a[2].optional_dtype()));
+       }},
+      {"meshgrid(*arrays, indexing='xy')",
+       "Coordinate arrays from 1-D arrays of one dtype. 'xy' swaps the first two axes, and 'ij' does not.",
+       [](Args a) { return wrap_sequence(meshgrid(a.arrays(), a[0].text())); }},
+      {"tril(x, /, *, k=0)", "Each matrix with zeros above its k-th diagonal.",
+       [](Args a) { return wrap(tril(a[0].array(), a[1].integer())); }},
+      {"triu(x, /, *, k=0)", "Each matrix with zeros below its k-th diagonal.",
+       [](Args a) { return wrap(triu(a[0].array(), a[1].integer())); }},
+  });
+}
+
+}  // namespace xpsim::python

@@ -1,0 +1,57 @@
+"""A strict array API library with simulated devices.
+
+This namespace has the standard's names, `Device` and the flags. `xpsim.sim` controls the simulator.
+"""
+
+# The functions are C++ (python/src/functions); __init__.pyi lists them with their types.
+import math as _math
+
+from . import _alias, _blas, _core, _flags, _numpy_only
+from . import fft as fft
+from . import linalg as linalg
+from ._core import Array as Array
+from ._core import Device as Device
+from ._core import DType as DType
+from ._core import __version__ as __version__
+from ._core import from_dlpack as from_dlpack
+from ._flags import ArrayAPIStrictFlags as ArrayAPIStrictFlags
+from ._flags import get_array_api_strict_flags as get_array_api_strict_flags
+from ._flags import reset_array_api_strict_flags as reset_array_api_strict_flags
+from ._flags import set_array_api_strict_flags as set_array_api_strict_flags
+from ._inspection import __array_namespace_info__ as __array_namespace_info__
+
+_standard = {
+    **_core.namespaces["xpsim"],
+    **_core.dtypes,
+    "e": _math.e,
+    "inf": _math.inf,
+    "nan": _math.nan,
+    "pi": _math.pi,
+    "newaxis": None,
+}
+globals().update(_standard)
+
+# The flags add the enabled extensions.
+__all__ = [
+    "ArrayAPIStrictFlags",
+    "Device",
+    "__array_api_version__",
+    "__array_namespace_info__",
+    "__version__",
+    "from_dlpack",
+    "get_array_api_strict_flags",
+    "reset_array_api_strict_flags",
+    "set_array_api_strict_flags",
+    *_standard,
+]
+
+
+def __getattr__(name: str) -> object:
+    if name in _flags.EXTENSIONS:
+        raise AttributeError(f"The {name!r} extension has been disabled by the enabled_extensions flag.")
+    raise _numpy_only.missing_function("xpsim", name)
+
+
+_blas.use_bundled_library()
+_flags.follow_environment()
+_alias.follow_environment()

@@ -1,0 +1,41 @@
+"""How arrays and devices are pickled. Pickles name the two `restore_` functions, so those stay for ever."""
+
+from collections.abc import Callable
+from pickle import UnpicklingError
+from typing import Any
+
+import numpy as np
+
+from . import _core, asarray
+from ._core import Array, Device
+
+_FORMAT = 1
+
+Reduced = tuple[Callable[..., Any], tuple[Any, ...]]
+
+
+def _check_format(version: int) -> None:
+    if version != _FORMAT:
+        raise UnpicklingError(f"This xpsim reads pickle format {_FORMAT}, not {version!r}. Upgrade xpsim.")
+
+
+def reduce_device(device: Device) -> Reduced:
+    return restore_device, (_FORMAT, device.name)
+
+
+def restore_device(version: int, *fields: Any) -> Device:
+    _check_format(version)
+    (name,) = fields
+    return Device(name)
+
+
+def reduce_array(x: Array) -> Reduced:
+    # NumPy's code for the dtype, such as "<f4", records the byte order too.
+    code = np.dtype(_core.dtype_name(x.dtype)).str
+    return restore_array, (_FORMAT, code, x.shape, x.device, _core.pickled_bytes(x))
+
+
+def restore_array(version: int, *fields: Any) -> Array:
+    _check_format(version)
+    code, shape, device, data = fields
+    return asarray(np.frombuffer(data, code).reshape(shape), device=device, copy=True)

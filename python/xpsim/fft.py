@@ -1,0 +1,10 @@
+"""The standard's Fourier transform extension. A result keeps its input's precision."""
+
+from . import _core, _numpy_only
+
+globals().update(_core.namespaces["xpsim.fft"])
+__all__ = sorted(_core.namespaces["xpsim.fft"])
+
+
+def __getattr__(name: str) -> object:
+    raise _numpy_only.missing_function("xpsim.fft", name)

@@ -1,0 +1,10 @@
+"""The standard's linear algebra extension. Each function works on the last two axes of a batch."""
+
+from . import _core, _numpy_only
+
+globals().update(_core.namespaces["xpsim.linalg"])
+__all__ = sorted(_core.namespaces["xpsim.linalg"])
+
+
+def __getattr__(name: str) -> object:
+    raise _numpy_only.missing_function("xpsim.linalg", name)
