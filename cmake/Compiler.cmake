@@ -5,6 +5,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# Programs too get -fPIC in place of -fPIE, or they could not share a precompiled header.
+set(CMAKE_CXX_COMPILE_OPTIONS_PIE ${CMAKE_CXX_COMPILE_OPTIONS_PIC})
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
@@ -23,8 +25,9 @@ add_compile_options($<${xpsim_optimized}:-O2>)
 if(PROJECT_IS_TOP_LEVEL)
   find_program(XPSIM_CCACHE ccache)
   if(XPSIM_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-    # With a base folder, two checkouts share their cache entries.
-    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${XPSIM_CCACHE})
+    # With a base folder, two checkouts share their cache entries. Precompiled headers need the sloppiness.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+        CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${XPSIM_CCACHE})
   endif()
 
   include(CheckLinkerFlag)
@@ -36,6 +39,13 @@ if(PROJECT_IS_TOP_LEVEL)
     endif()
   endforeach()
 endif()
+
+# Parsing these takes longer than compiling most of the sources, so they are precompiled. clang-tidy
+# reads each source without them, and so finds an #include that is missing.
+set(xpsim_standard_headers
+  <algorithm> <array> <atomic> <cmath> <complex> <concepts> <cstdint> <cstring> <functional> <limits> <map>
+  <memory> <mutex> <optional> <span> <stdexcept> <string> <string_view> <unordered_map> <utility> <variant>
+  <vector>)
 
 # Sets `result` to the files that match, at any depth. A new file needs no edit of the build.
 function(xpsim_sources result)

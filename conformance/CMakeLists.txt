@@ -7,6 +7,7 @@ target_include_directories(xpsim_conformance
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   PRIVATE src)
 target_link_libraries(xpsim_conformance PUBLIC xpsim)
+target_precompile_headers(xpsim_conformance REUSE_FROM xpsim_core)
 
 add_library(xpsim_catch2 INTERFACE)
 add_library(xpsim::catch2 ALIAS xpsim_catch2)

@@ -2,3 +2,4 @@
 xpsim_sources(sources src/*.cpp)
 add_library(xpsim_core OBJECT ${sources})
 target_include_directories(xpsim_core PRIVATE include src)
+target_precompile_headers(xpsim_core PRIVATE ${xpsim_standard_headers})

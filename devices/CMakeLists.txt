@@ -13,6 +13,7 @@ target_include_directories(xpsim
 target_link_libraries(xpsim
   PUBLIC $<BUILD_INTERFACE:xtensor> Threads::Threads
   PRIVATE $<BUILD_INTERFACE:xsimd> ${CMAKE_DL_LIBS})
+target_precompile_headers(xpsim REUSE_FROM xpsim_core)
 target_compile_features(xpsim PUBLIC cxx_std_20)
 # CMake 3.25 knows no C++20 flag for nvcc, and passes none.
 target_compile_options(xpsim INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)

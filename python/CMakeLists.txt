@@ -10,6 +10,7 @@ pybind11_add_module(_core NO_EXTRAS ${sources})
 target_include_directories(_core PRIVATE src ${PROJECT_SOURCE_DIR}/devices)
 target_compile_definitions(_core PRIVATE XPSIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(_core PRIVATE xpsim)
+target_precompile_headers(_core REUSE_FROM xpsim_core)
 
 if(SKBUILD)
   install(TARGETS _core LIBRARY DESTINATION xpsim)

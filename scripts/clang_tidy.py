@@ -6,6 +6,7 @@ usage: clang_tidy.py BUILD_FOLDER SOURCE...
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -14,6 +15,8 @@ from pathlib import Path
 
 # The compile commands are GCC's, with warning options that clang does not know.
 CLANG_TIDY = ["clang-tidy", "--quiet", "--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-error"]
+# clang cannot read GCC's.
+PRECOMPILED_HEADER = re.compile(r""" -include ("[^"]*cmake_pch\.hxx"|\S*cmake_pch\.hxx)""")
 
 
 def fingerprint(entry: dict[str, str], settings: bytes) -> str:
@@ -28,19 +31,21 @@ def fingerprint(entry: dict[str, str], settings: bytes) -> str:
 
 
 def main(build: Path, sources: list[str]) -> int:
-    entries = {
-        Path(e["file"]).resolve(): e for e in json.loads((build / "compile_commands.json").read_text())
-    }
+    commands = json.loads((build / "compile_commands.json").read_text())
+    for entry in commands:
+        entry["command"] = PRECOMPILED_HEADER.sub("", entry["command"])
+    entries = {Path(entry["file"]).resolve(): entry for entry in commands}
     # A source with no entry belongs to another project, or is meant not to compile.
     sources = [source for source in sources if Path(source).resolve() in entries]
     settings = Path(".clang-tidy").read_bytes() + subprocess.check_output(["clang-tidy", "--version"])
     passed = build / "clang-tidy-passed"
     passed.mkdir(exist_ok=True)
+    (passed / "compile_commands.json").write_text(json.dumps(commands))
 
     def findings(source: str) -> str:
         stamp = passed / fingerprint(entries[Path(source).resolve()], settings)
         if not stamp.exists():
-            run = subprocess.run([*CLANG_TIDY, "-p", build, source], capture_output=True, text=True)
+            run = subprocess.run([*CLANG_TIDY, "-p", passed, source], capture_output=True, text=True)
             if run.returncode != 0:
                 return f"{run.stdout}{run.stderr}clang-tidy failed on {source}"
             stamp.touch()

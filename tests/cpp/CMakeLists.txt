@@ -8,9 +8,16 @@ target_link_libraries(xpsim_test_main PUBLIC xpsim::catch2)
 target_include_directories(xpsim_test_main
   INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/core/src ${PROJECT_SOURCE_DIR}/devices)
 
+# main.cpp sets a macro that Catch2's header reads, so another target holds the precompiled one.
+xpsim_sources(no_sources none)
+add_library(xpsim_test_headers OBJECT ${no_sources})
+target_link_libraries(xpsim_test_headers PRIVATE xpsim::catch2)
+target_precompile_headers(xpsim_test_headers PRIVATE ${xpsim_standard_headers} <xpsim/catch2/compat.hpp>)
+
 function(xpsim_add_test name)
   add_executable(test_${name} ${ARGN})
   target_link_libraries(test_${name} PRIVATE xpsim_test_main)
+  target_precompile_headers(test_${name} REUSE_FROM xpsim_test_headers)
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   add_test(NAME test_${name} COMMAND test_${name})
 endfunction()
