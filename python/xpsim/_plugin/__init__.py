@@ -6,4 +6,9 @@ until its option, fixture or marker is used.
 
 pytest_plugins = [
     "xpsim._plugin.alias",
+    "xpsim._plugin.baseline",
+    "xpsim._plugin.budget",
+    "xpsim._plugin.devices",
+    "xpsim._plugin.report",
+    "xpsim._plugin.seed",
 ]

@@ -1,0 +1,31 @@
+"""``@pytest.mark.xpsim_budget``."""
+
+from collections.abc import Generator
+
+import pytest
+
+from xpsim import _core
+from xpsim.sim import BudgetError
+from xpsim.sim._setting import Setting
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", "xpsim_budget(**limits): fail the test at the line that goes over a limit of sim.budget"
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    marks = list(item.iter_markers("xpsim_budget"))
+    if not marks:
+        return (yield)
+    if any(mark.args or not mark.kwargs for mark in marks):
+        raise TypeError("xpsim_budget takes its limits by name, as in xpsim_budget(syncs=2).")
+    # The nearest marker wins, limit by limit.
+    limits = {name: limit for mark in reversed(marks) for name, limit in mark.kwargs.items()}
+    recorder = _core.Recorder(False, limits)
+    with Setting(recorder, None):
+        yield
+    if excess := recorder.first_excess().decode(errors="replace"):
+        raise BudgetError(f"{excess}\nThat error was caught before it could fail the test.")

@@ -1,0 +1,87 @@
+"""``pytest --xpsim-device``, the ``xpsim_device`` fixture, and the project's own devices."""
+
+import os
+
+import pytest
+
+import xpsim
+from xpsim import _core
+from xpsim.sim import _project, _substitute
+from xpsim.sim._devices import as_device
+
+from .alias import activate_alias
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("xpsim").addoption(
+        "--xpsim-device",
+        metavar="NAME",
+        help="make device1 behave as that device, such as mps_like or cuda:0; implies --xpsim",
+    )
+
+
+def _choose_devices(config: pytest.Config, name: str | None) -> None:
+    if name is None:
+        _project.share_file(config.rootpath)
+        return
+    activate_alias()
+    try:
+        _substitute.substitute_device1(name, config.rootpath)
+    except ValueError as error:
+        raise pytest.UsageError(f"--xpsim-device: {error}") from None
+
+
+def _restore_environment(before: dict[str, str | None]) -> None:
+    for variable, value in before.items():
+        if value is None:
+            os.environ.pop(variable, None)
+        else:
+            os.environ[variable] = value
+    _core.reread_device_environment()
+
+
+def _prepare(config: pytest.Config, name: str | None) -> None:
+    before = {variable: os.environ.get(variable) for variable in (_substitute.VARIABLE, _project.VARIABLE)}
+    config.add_cleanup(lambda: _restore_environment(before))
+    _choose_devices(config, name)
+
+
+# A conftest.py may ask for device1 as it is imported.
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    try:
+        _prepare(early_config, early_config.known_args_namespace.xpsim_device)
+    except pytest.UsageError:
+        # A conftest.py may yet define the device. If none does, pytest_configure raises this again.
+        _project.share_file(early_config.rootpath)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_configure(config: pytest.Config) -> None:
+    _prepare(config, config.getoption("xpsim_device"))
+
+
+def pytest_report_header() -> list[str]:
+    name = os.environ.get(_substitute.VARIABLE)
+    return [f"xpsim: device1 behaves as {name}"] if name else []
+
+
+def _parametrizes(mark: pytest.Mark) -> list[str]:
+    names = mark.args[0] if mark.args else mark.kwargs.get("argnames", ())
+    return names.replace(",", " ").split() if isinstance(names, str) else list(names)
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "xpsim_device" not in metafunc.fixturenames:
+        return
+    if not any("xpsim_device" in _parametrizes(m) for m in metafunc.definition.iter_markers("parametrize")):
+        devices = xpsim.__array_namespace_info__().devices()
+        metafunc.parametrize("xpsim_device", devices, indirect=True, ids=[device.name for device in devices])
+
+
+@pytest.fixture
+def xpsim_device(request: pytest.FixtureRequest) -> xpsim.Device:
+    """Each device that ``devices()`` lists, in turn. XPSIM_DEVICES names others, and so does
+    ``@pytest.mark.parametrize("xpsim_device", ["mps_like"], indirect=True)``.
+    """
+    return as_device(request.param)

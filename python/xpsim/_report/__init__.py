@@ -1,0 +1,1 @@
+"""What the pytest plugin measures, prints and saves. Nothing here imports pytest."""

@@ -1,0 +1,39 @@
+"""The report at the end of pytest's output."""
+
+from xpsim import _core
+
+from .summary import COUNT_OF, Record, loop_note, where
+
+_LINES_SHOWN = 10
+_CALLERS_SHOWN = 3
+
+
+def _printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def _row(cells: list[object], text: str) -> str:
+    return "".join(f"{cell:>10}" for cell in cells) + "  " + _printable(text).rstrip()
+
+
+def _counted_row(place: Record, prefix: str = "") -> str:
+    note = loop_note(place)
+    return _row([place[name] for name in COUNT_OF.values()], prefix + where(place) + (note and f"  [{note}]"))
+
+
+def render(report: Record) -> list[str]:
+    totals = report["totals"]
+    if not any(totals.values()):
+        return ["No test used a device. A suite written for array-api-strict needs --xpsim too."]
+    counts = ", ".join(f"{name}={count}" for name, count in totals.items() if name != "peak_bytes")
+    text = [f"In all: {counts}; the highest memory peak is {_core.format_bytes(totals['peak_bytes'])}."]
+    if report["lines"]:
+        text += ["", _row([*COUNT_OF.values()], "line")]
+    for line in report["lines"][:_LINES_SHOWN]:
+        text.append(_counted_row(line))
+        if line["source"]:
+            text.append(_row([""] * len(COUNT_OF), f"  {line['source'][:120]}"))
+        text += [_counted_row(caller, "  from ") for caller in line["callers"][:_CALLERS_SHOWN]]
+    if len(report["lines"]) > _LINES_SHOWN:
+        text.append(f"--xpsim-report=FILE.json saves all {len(report['lines'])} lines.")
+    return text
