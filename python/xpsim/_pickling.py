@@ -20,13 +20,15 @@ def _check_format(version: int) -> None:
 
 
 def reduce_device(device: Device) -> Reduced:
-    return restore_device, (_FORMAT, device.name)
+    # A defined device takes its definition along, since the process that loads it may not have one.
+    properties = None if device.name in _core.built_in_summaries() else _core.properties_of(device)
+    return restore_device, (_FORMAT, device.name, properties)
 
 
 def restore_device(version: int, *fields: Any) -> Device:
     _check_format(version)
-    (name,) = fields
-    return Device(name)
+    name, properties = fields
+    return Device(name) if properties is None else _core.define_device(name, properties)
 
 
 def reduce_array(x: Array) -> Reduced:

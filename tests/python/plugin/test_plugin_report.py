@@ -44,7 +44,14 @@ def test_the_report_finds_the_loop_through_its_callers_and_is_the_same_under_xdi
     )
     assert report == parallel
     assert report["version"] == 1
-    assert report["totals"] == dict(syncs=9, to_host=2, to_device=0, launches=1, unplaced=1, peak_bytes=800)
+    assert report["totals"] == {
+        "syncs": 9,
+        "to_host": 2,
+        "to_device": 0,
+        "launches": 1,
+        "unplaced": 1,
+        "peak_bytes": 800,
+    }
     assert [(line["file"], line["line"], line["syncs"], line["in_loop"]) for line in report["lines"]] == [
         ("test_it.py", 16, 4, False),
         ("test_it.py", 17, 2, False),

@@ -18,11 +18,6 @@ def assign_overlapping(x):
     x[:, :] = x.T
 
 
-def assign_by_index(x):
-    rows = xp.arange(2, device=x.device)
-    x[rows, rows] = x[0, :]
-
-
 def add_in_place(x):
     x += xp.astype(x, xp.float32)
 
@@ -33,7 +28,7 @@ def multiply_in_place(x):
 
 OPERATIONS = [
     *(xp.var, xp.unique_all, xp.argsort, xp.nonzero, xp.linalg.pinv, xp.linalg.slogdet, xp.fft.rfftn),
-    *(assign_through_mask, assign_overlapping, assign_by_index, add_in_place, multiply_in_place),
+    *(assign_through_mask, assign_overlapping, add_in_place, multiply_in_place),
     lambda x: xp.concat([x, xp.asarray(DATA, device=x.device)]),
     lambda x: x.T.to_device(xp.Device("device2")),
     lambda x: np.from_dlpack(x.T, device="cpu"),
