@@ -40,9 +40,12 @@ def _excerpt(place: Record, around: int) -> str:
     return f"<pre>{''.join(rows)}</pre>" if source else "<p>The source is not available.</p>"
 
 
-def _heading(place: Record) -> str:
-    loop = f'<span class="badge loop">{escape(loop_note(place))}</span>' if place["in_loop"] else ""
-    return f"<b>{escape(where(place))}</b>{_badges(place)}{loop}"
+def _warning(text: str) -> str:
+    return text and f'<span class="badge warning">{escape(text)}</span>'
+
+
+def _heading(place: Record, callee: Record | None = None) -> str:
+    return f"<b>{escape(where(place))}</b>{_badges(place)}{_warning(loop_note(place, callee))}"
 
 
 def _details(rank: int, heading: str, body: str) -> str:
@@ -52,7 +55,7 @@ def _details(rank: int, heading: str, body: str) -> str:
 def _line(rank: int, line: Record) -> str:
     moved = f"; {_amount('bytes', line['bytes'])} moved" if line["bytes"] else ""
     callers = "".join(
-        f'<div class="caller">from {_heading(caller)}{_excerpt(caller, 1)}</div>'
+        f'<div class="caller">from {_heading(caller, line)}{_excerpt(caller, 1)}</div>'
         for caller in line["callers"][:_CALLERS_SHOWN]
     )
     body = f"<p>{escape(', '.join(line['ops']))}{moved}</p>{_excerpt(line, 2)}{callers}"
@@ -60,9 +63,7 @@ def _line(rank: int, line: Record) -> str:
 
 
 def _test(rank: int, test: Record) -> str:
-    outcome = (
-        "" if test["outcome"] == "passed" else f'<span class="badge loop">{escape(test["outcome"])}</span>'
-    )
+    outcome = "" if test["outcome"] == "passed" else _warning(test["outcome"])
     heading = f"<b>{escape(test['id'])}</b>{_badges(test['counts'])}{outcome}"
     return _details(rank, heading, chart(test["timeline"], "The test's steps, from first to last"))
 

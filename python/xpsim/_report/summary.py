@@ -91,7 +91,7 @@ def where(place: Record) -> str:
     return f"{place['file']}:{place['line']}"
 
 
-def loop_note(place: Record) -> str:
-    if place["loop"]:
-        return f"in a loop at {where(place['loop'])}"
-    return "in a loop" if place["in_loop"] else ""
+def loop_note(place: Record, callee: Record | None = None) -> str:
+    """Nothing for a caller whose loop is already named beside the line that it calls."""
+    note = f"in a loop at {where(place['loop'])}" if place["loop"] else "in a loop" * place["in_loop"]
+    return "" if callee and note == loop_note(callee) else note

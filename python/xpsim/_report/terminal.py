@@ -16,8 +16,8 @@ def _row(cells: list[object], text: str) -> str:
     return "".join(f"{cell:>10}" for cell in cells) + "  " + _printable(text).rstrip()
 
 
-def _counted_row(place: Record, prefix: str = "") -> str:
-    note = loop_note(place)
+def _counted_row(place: Record, callee: Record | None = None) -> str:
+    prefix, note = "  from " if callee else "", loop_note(place, callee)
     return _row([place[name] for name in COUNT_OF.values()], prefix + where(place) + (note and f"  [{note}]"))
 
 
@@ -33,7 +33,7 @@ def render(report: Record) -> list[str]:
         text.append(_counted_row(line))
         if line["source"]:
             text.append(_row([""] * len(COUNT_OF), f"  {line['source'][:120]}"))
-        text += [_counted_row(caller, "  from ") for caller in line["callers"][:_CALLERS_SHOWN]]
+        text += [_counted_row(caller, line) for caller in line["callers"][:_CALLERS_SHOWN]]
     if len(report["lines"]) > _LINES_SHOWN:
         text.append(f"--xpsim-report=FILE.json saves all {len(report['lines'])} lines.")
     return text

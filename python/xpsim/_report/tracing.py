@@ -4,6 +4,7 @@ import contextlib
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
@@ -35,6 +36,15 @@ def _stack_from(file: str, line: int) -> Stack:
     return tuple(frames) or ((file, line, 0),)
 
 
+def _new_frames(stack: Stack, previous: Stack) -> int:
+    """How many of the innermost frames of `stack` were surely not running at the previous step."""
+    if _DEEPEST not in (len(stack), len(previous)):
+        for depth, (ours, theirs) in enumerate(zip(reversed(stack), reversed(previous), strict=False), 1):
+            if ours != theirs:
+                return len(stack) - depth
+    return 0
+
+
 def _loop_around(stack: Stack) -> tuple[str, int] | None:
     for file, line, _ in stack:
         if start := enclosing_loop(file, line):
@@ -42,11 +52,22 @@ def _loop_around(stack: Stack) -> tuple[str, int] | None:
     return None
 
 
+@dataclass
+class _Tally:
+    count: int = 0
+    nbytes: int = 0
+    # The innermost frames that were new at every repeat. No loop of theirs is what repeats the step.
+    passing_frames: int = _DEEPEST
+
+
 class Trace:
     def __init__(self) -> None:
         self._recorder = _core.Recorder(False, {})
-        self._counts: Counter[tuple[Stack, str, str]] = Counter()
-        self._bytes: Counter[tuple[Stack, str, str]] = Counter()
+        self._tallies: dict[tuple[Stack, str, str], _Tally] = {}
+        # One transfer is several kinds of step, so each kind looks past the others of the same call.
+        self._stack: Stack = ()
+        self._kinds_here: set[str] = set()
+        self._stack_before: Stack = ()
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
@@ -54,28 +75,33 @@ class Trace:
             yield
 
     def _note(self, kind: str, op: str, device: str, nbytes: int, file: str, line: int) -> None:
-        key = (_stack_from(file, line), kind, op)
+        stack = _stack_from(file, line)
         # A recursion has no end of different stacks.
-        if len(self._counts) >= _MOST_STACKS and key not in self._counts:
-            key = (key[0][:1], kind, op)
-        self._counts[key] += 1
+        if len(self._tallies) >= _MOST_STACKS and (stack, kind, op) not in self._tallies:
+            stack = stack[:1]
+        if stack != self._stack or kind in self._kinds_here:
+            self._stack_before, self._stack, self._kinds_here = self._stack, stack, set()
+        self._kinds_here.add(kind)
+
+        tally = self._tallies.setdefault((stack, kind, op), _Tally())
+        if tally.count:
+            tally.passing_frames = min(tally.passing_frames, _new_frames(stack, self._stack_before))
+        tally.count += 1
         if kind in ("to_host", "to_device"):
-            self._bytes[key] += nbytes
+            tally.nbytes += nbytes
 
     def result(self) -> dict[str, Any]:
         """Plain data. A step is in a loop if the very same call stack reached it again."""
+        # An array that outlives the test keeps the watcher, and so this object, alive.
+        tallies, self._tallies = self._tallies, {}
         counts: Counter[tuple[Any, ...]] = Counter()
         nbytes: Counter[tuple[Any, ...]] = Counter()
-        for key, count in list(self._counts.items()):
-            stack, kind, op = key
-            loop = _loop_around(stack) if count > 1 else None
+        for (stack, kind, op), tally in tallies.items():
+            loop = _loop_around(stack[tally.passing_frames :])
             caller = next((frame[:2] for frame in stack if frame[0] != stack[0][0]), None)
-            step = (stack[0][:2], caller, loop, loop is not None or count >= _SURELY_A_LOOP, kind, op)
-            counts[step] += count
-            nbytes[step] += self._bytes[key]
-        # An array that outlives the test keeps the watcher, and so this object, alive.
-        self._counts.clear()
-        self._bytes.clear()
+            step = (stack[0][:2], caller, loop, loop is not None or tally.count >= _SURELY_A_LOOP, kind, op)
+            counts[step] += tally.count
+            nbytes[step] += tally.nbytes
         fields = ("place", "caller", "loop", "in_loop", "kind", "op", "count", "bytes")
         timeline = self._recorder.timeline()
         totals = self._recorder.counts()

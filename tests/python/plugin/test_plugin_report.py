@@ -1,5 +1,7 @@
 import json
 from html.parser import HTMLParser
+from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
@@ -99,3 +101,20 @@ def test_a_path_after_the_bare_option_is_tested_and_not_overwritten(suite):
 )
 def test_a_file_that_cannot_be_the_report_stops_the_run_before_the_tests(suite, file, reason):
     assert reason in suite.run(f"--xpsim-report={file}", status=4)
+
+
+def test_the_report_finds_the_copies_in_each_iteration_of_scikit_learns_fit(project):
+    if find_spec("sklearn") is None:
+        pytest.skip("needs scikit-learn")
+    example = Path(__file__).parents[3] / "docs/examples/fit_scikit_learn.py"
+    project.write(example.read_text(encoding="utf-8"), header="")
+    project.run("--xpsim", "--xpsim-report=report.json", SCIPY_ARRAY_API="1")
+    report = json.loads((project.folder / "report.json").read_text())
+    regression, pca = (test["counts"] for test in report["tests"])
+    assert pca["to_host"] == 0
+
+    places = [place for line in report["lines"] for place in (line, *line["callers"])]
+    in_the_loss = [place for place in places if place["file"].endswith("_linear_loss.py")]
+    assert sum(place["to_host"] for place in in_the_loss) == regression["to_host"] > 5
+    assert sum(place["to_device"] for place in in_the_loss) >= regression["to_host"]
+    assert {place["loop"]["file"] for place in in_the_loss} == {"scipy/optimize/_lbfgsb_py.py"}

@@ -71,7 +71,7 @@ JAX_SAME = {
     "where": (lambda xp, x: xp.where(x > 1, x, 0.0), False, False),
     "take": (lambda xp, x: xp.take(x, xp.argsort(-x)), False, False),
     "0-D index": (lambda xp, x: x[xp.argmax(x)], False, False),
-    "isin": (lambda xp, x: xp.isin(x, x[:1]), False, False),
+    "isin": (lambda xp, x: xp.isin(xp.argsort(x), xp.arange(2)), False, False),
 }
 
 # name: (program, what JAX gives, what the profile raises)
