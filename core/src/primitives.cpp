@@ -84,8 +84,9 @@ Array lanes(const Call& call, const Array& x, std::size_t first, std::size_t las
 }
 
 Array view_or_copy(const Call& call, Array view) {
+  // Mostly a copy, since NumPy already tests the view.
   // A broadcast stays a view: no library spells one out, and it may be far larger than memory.
-  if (call.rules().varies_views && call.outermost() && !view.read_only() && next_variation() % 2 == 0) {
+  if (call.rules().varies_views && call.outermost() && !view.read_only() && next_variation() % 4 != 0) {
     return copy_of(call, view);
   }
   return view;

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 
 @pytest.fixture
 def data():
-    arrays = make_classification(n_samples=500, n_features=10, random_state=0)
+    arrays = make_classification(n_samples=500, n_features=10, n_informative=5, n_classes=3, random_state=0)
     with config_context(array_api_dispatch=True):
         yield [xp.asarray(array, device=xp.Device("device1")) for array in arrays]
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 HERE = Path(__file__).resolve().parent
-DEVICES = ["device1", "mps_like", "jax_like"]
-PLANTED_BUGS = 5
+DEVICES = ["device1", "mps_like", "jax_like", "hostile"]
+PLANTED_BUGS = 7
 
 
 def run_tests(version: str, places: list[str]) -> dict[str, dict[str, ElementTree.Element]]:

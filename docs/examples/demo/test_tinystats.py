@@ -30,3 +30,13 @@ def test_count_above(asarray):
     values = asarray(list(range(100)))
     with sim.budget(syncs=1):
         assert tinystats.count_above(values, 89) == 10
+
+
+def test_is_covariance(asarray):
+    accepted = tinystats.is_covariance(asarray([[1.0, 2.0], [2.0, 1.0]]))
+    assert not accepted, "a failed cholesky() gave NaN and raised nothing"
+
+
+def test_smallest_label(asarray):
+    smallest = tinystats.smallest_label(asarray([7, 3, 7, 5]))
+    assert smallest == 3, "the standard does not sort the results of unique_counts()"

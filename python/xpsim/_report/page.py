@@ -24,7 +24,7 @@ def _amount(name: str, count: int) -> str:
 
 def _badges(counts: Record) -> str:
     return "".join(
-        f'<span class="badge {name}">{_amount(name, counts[name])} {name}</span>'
+        f'<span class="badge {name}">{name}={counts[name]:,}</span>'
         for name in COUNT_OF.values()
         if counts[name]
     )
@@ -74,11 +74,12 @@ def _whole_run(tests: list[Record]) -> str:
     columns = [combined([test["counts"] for test in group]) for group in groups]
     labels = [group[0]["id"] + (f" and {len(group) - 1} more" if group[1:] else "") for group in groups]
     series = {name: [column[name] for column in columns] for name in columns[0]}
-    return chart(series, "The tests that used a device, by name. Point at a column to see which.", labels)
+    caption = "The tests that used a device, by name. Point at a column to see which."
+    return f"<h2>The whole run</h2>{chart(series, caption, labels)}"
 
 
 def _section(title: str, parts: list[str], total: int) -> str:
-    rest = f"<p>The JSON report has all {total:,}.</p>" if total > len(parts) else ""
+    rest = f"<p>The JSON report has the other {total - len(parts):,}.</p>" if total > len(parts) else ""
     return f"<h2>{title}</h2>{''.join(parts) or '<p>There are none.</p>'}{rest}"
 
 
@@ -102,8 +103,8 @@ def render(report: Record) -> str:
 <style>{style}</style>
 <h1>xpsim report <small>{len(active):,} of {len(report["tests"]):,} tests used a device</small></h1>
 <div class="tiles">{tiles}</div>
-{_whole_run(active) if len(active) > 1 else ""}
+{"".join(tests[:1])}
 {_section("The lines that sync and transfer most", lines, len(report["lines"]))}
-{_section("Timeline and memory of the costliest tests", tests, len(active))}
+{_whole_run(active) + _section("The next costliest tests", tests[1:], len(active) - 1) if tests[1:] else ""}
 </html>
 """

@@ -27,3 +27,17 @@ def fill_missing(values, fill):
 
 def count_above(values, threshold):
     return sum(bool(value > threshold) for value in values)
+
+
+def is_covariance(matrix):
+    xp = matrix.__array_namespace__()
+    try:
+        xp.linalg.cholesky(matrix)
+    except ValueError:
+        return False
+    return True
+
+
+def smallest_label(labels):
+    xp = labels.__array_namespace__()
+    return int(xp.unique_counts(labels).values[0])

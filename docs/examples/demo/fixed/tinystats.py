@@ -27,3 +27,16 @@ def fill_missing(values, fill):
 def count_above(values, threshold):
     xp = values.__array_namespace__()
     return int(xp.count_nonzero(values > threshold))
+
+
+def is_covariance(matrix):
+    xp = matrix.__array_namespace__()
+    try:
+        return bool(xp.all(xp.isfinite(xp.linalg.cholesky(matrix))))
+    except ValueError:
+        return False
+
+
+def smallest_label(labels):
+    xp = labels.__array_namespace__()
+    return int(xp.min(labels))
