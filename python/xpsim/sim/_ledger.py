@@ -62,7 +62,7 @@ class Ledger:
     def peak_event(self) -> LedgerEvent | None:
         """The allocation that reached `peak_bytes`."""
         row = self._recorder.peak_event()
-        return row and event_from(row)  # type: ignore[no-any-return]
+        return None if row is None else event_from(row)
 
     def __repr__(self) -> str:
         return f"Ledger({', '.join(f'{name}={count}' for name, count in self._recorder.counts().items())})"
