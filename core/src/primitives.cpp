@@ -189,16 +189,18 @@ Array sorted(const Call& call, const Array& x, std::size_t axis, kernel::Sort or
 void refuse_index(const Call& call, std::string_view problem, const std::string& unchecked) {
   if (problem.ends_with('.')) problem.remove_suffix(1);
   if (unchecked.empty()) fail<IndexError>(problem, ".");
-  call.fail<UndefinedBehaviorError>("got a bad index: ", problem, ". The device that ", call.info().name,
-                                    " stands for raises no IndexError: it ", unchecked,
-                                    ". Check indices against the shape yourself.");
+  // A kernel's message names the operation already.
+  const std::string start = problem.starts_with(call.op()) ? "" : join({call.op(), "() got a bad index: "});
+  fail<UndefinedBehaviorError>(start, problem, ". The device that ", call.info().name,
+                               " stands for raises no IndexError: it ", unchecked,
+                               ". Check indices against the shape yourself.");
 }
 
 void require_writable(const Call& call, const Array& x) {
   if (call.rules().immutable) {
     call.fail<UnsupportedOperationError>("writes to an array, and the arrays of ", call.info().name,
-                                         " are immutable. Make a new one with xp.where(), or with "
-                                         "array_api_extra.at(x, key).set(value).");
+                                         " are immutable. Make a new one with xp.where(), xp.concat() "
+                                         "or xp.stack().");
   }
   if (x.read_only()) {
     call.fail<ValueError>(

@@ -69,7 +69,9 @@ PyObject* default_dtypes_on(Args a) {
 }
 
 PyObject* capabilities(Args /*a*/) {
-  const bool on_device = default_device()->info().rules.data_dependent_shapes;
+  // The answer is for the whole namespace, so device1 counts too: it may be behaving as a profile.
+  const bool on_device = default_device()->info().rules.data_dependent_shapes &&
+                         device("device1")->info().rules.data_dependent_shapes;
   const auto offered = [&](Feature feature) {
     return on_device && (flags.disabled & feature) == 0 ? Py_True : Py_False;
   };

@@ -128,6 +128,14 @@ def test_the_environment_chooses_the_listed_and_the_default_devices():
     assert 'XPSIM_DEVICES: There is no device "mps"' in python(listing, XPSIM_DEVICES="mps")
 
 
+def test_capabilities_follow_the_default_device_and_device1():
+    asking = "print(xp.__array_namespace_info__().capabilities()['data-dependent shapes'])"
+    assert python(asking, XPSIM_DEVICE1="jax_like") == "True"
+    assert (
+        python(asking, XPSIM_DEVICE1="jit_like") == python(asking, XPSIM_DEFAULT_DEVICE="jit_like") == "False"
+    )
+
+
 def test_run_makes_device1_behave_as_the_named_device():
     program = "import array_api_strict as xp; print(xp.arange(2, device=xp.Device('device1')).dtype)"
     command = [sys.executable, "-m", "xpsim", "run", "--device", "jax_like", "--", sys.executable, "-c"]
