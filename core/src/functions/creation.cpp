@@ -67,6 +67,27 @@ std::int64_t arange_length(const Call& call, const Scalar& start, const Scalar& 
   call.fail<ValueError>("would make an array whose size overflows.");
 }
 
+// Libraries round the fractions of an integer linspace in different ways, so it may have none.
+Array whole_linspace(const Call& call, const Scalar& start, const Scalar& stop, std::int64_t num,
+                     std::int64_t steps, DType dtype) {
+  const auto is_whole = [](const Scalar& end) {
+    // Others compute in float64, which holds no larger range exactly.
+    return end.kind() != Scalar::Kind::complex && std::abs(end.real()) <= 0x1p52 && exact_integer(end);
+  };
+  const bool whole_ends = dtypes::integral.contains(dtype) && is_whole(start) && is_whole(stop);
+  const auto first = whole_ends ? start.as<std::int64_t>() : 0;
+  const auto span = whole_ends ? stop.as<std::int64_t>() - first : 0;
+  if (!whole_ends || span % steps != 0) {
+    call.fail<TypeError>("takes only floating dtypes, unless every value is a whole number, and got ", dtype,
+                         ". Round its result, and cast that with xp.astype().");
+  }
+  start.to_element(dtype);  // These throw if an end does not fit.
+  stop.to_element(dtype);
+  Array result = call.allocate({num}, dtype);
+  call.launch(kernel::Iota{Element::of(first), Element::of(span / steps)}, {}, result.view());
+  return result;
+}
+
 Array real_part(const Array& x, std::int64_t which) {
   const Array parts = detail::flat_parts(x);
   return parts.size() == x.size() ? parts : detail::narrowed(parts, 0, which, x.size(), 2);
@@ -135,15 +156,13 @@ Array linspace(const Scalar& start, const Scalar& stop, std::int64_t num, const 
   const Call call("linspace", device);
   const Scalar::Kind kind = std::max({start.kind(), stop.kind(), Scalar::Kind::real});
   const DType chosen = dtype.value_or(default_dtype(call.info(), kind));
-  if (!dtypes::floating.contains(chosen)) {
-    call.fail<TypeError>("takes only floating dtypes, and got ", chosen,
-                         ". Cast its result with xp.astype().");
-  }
-  if (kind == Scalar::Kind::complex) require_castable(call, complex_dtype(chosen), chosen);
   if (num < 0) call.fail<ValueError>("got num=", num, ", which must be non-negative.");
+  const std::int64_t intervals = std::max<std::int64_t>(endpoint ? num - 1 : num, 1);
+  if (!dtypes::floating.contains(chosen)) return whole_linspace(call, start, stop, num, intervals, chosen);
+  if (kind == Scalar::Kind::complex) require_castable(call, complex_dtype(chosen), chosen);
   Array result = call.allocate({num}, chosen);
   if (num == 0) return result;
-  const auto steps = static_cast<double>(std::max<std::int64_t>(endpoint ? num - 1 : num, 1));
+  const auto steps = static_cast<double>(intervals);
   const auto write = [&](std::int64_t which, double from, double to) {
     ramp(call, real_part(result, which), from,
          std::isinf(to - from) ? to / steps - from / steps : (to - from) / steps);

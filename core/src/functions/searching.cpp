@@ -16,6 +16,18 @@ Array position_of(const char* name, kernel::ArgReduce::Op op, const Array& x,
   return reduction.run(kernel::ArgReduce{op}, x, index_dtype(call, reduction.count()));
 }
 
+// The standard defines a search by the values' order, not by promotion, so integers may meet floats.
+DType search_dtype(const Call& call, const Array& x1, const Operand& x2) {
+  const auto is_mixed = [](DType a, DType b) {
+    return dtypes::integral.contains(a) && dtypes::real_floating.contains(b);
+  };
+  const Array* values = x2.array();
+  if (values != nullptr && (is_mixed(x1.dtype(), values->dtype()) || is_mixed(values->dtype(), x1.dtype()))) {
+    return call.info().dtypes.contains(float64) ? float64 : float32;
+  }
+  return promote(call, x1, x2, dtypes::real_numeric);
+}
+
 Array in_order(const char* name, const Array& x, std::int64_t axis, kernel::Sort order) {
   const Call call(name, {{"x", x}});
   require_kind(call, "x", x.dtype(), dtypes::real_numeric);
@@ -48,7 +60,7 @@ std::vector<Array> nonzero(const Array& x) {
 Array searchsorted(const Array& x1, const Operand& x2, std::string_view side,
                    const std::optional<Array>& sorter) {
   const Call call("searchsorted", {{"x1", x1}, {"x2", x2}, {"sorter", sorter}});
-  const DType dtype = promote(call, x1, x2, dtypes::real_numeric);
+  const DType dtype = search_dtype(call, x1, x2);
   if (side != "left" && side != "right")
     call.fail<ValueError>("takes side='left' or 'right', and got '", side, "'.");
   if (x1.ndim() != 1) call.fail<ValueError>("takes a 1-D x1, and got the shape ", x1.shape(), ".");

@@ -1,9 +1,12 @@
 // The creation functions.
+#include <cmath>
+
 #include <xpsim/errors.hpp>
-#include <xpsim/functions/creation.hpp>
+#include <xpsim/functions.hpp>
 
 #include "function.hpp"
 #include "host_data.hpp"
+#include "imported.hpp"
 #include "results.hpp"
 #include "setup.hpp"
 
@@ -33,6 +36,29 @@ PyObject* convert(Args a) {
   return wrap(scalar ? asarray(*scalar, device, dtype) : from_nested_sequence(object, device, dtype));
 }
 
+bool is_float32(PyObject* object) {
+  const Array* array = as_array(object);
+  return array != nullptr ? array->dtype() == float32 : derives_from(Py_TYPE(object), "numpy.float32");
+}
+
+// In Python the ends may have a dtype. If both are float32, so is the arithmetic, as it is in NumPy: code
+// that bins float32 data between its own extremes counts on getting the same edges.
+PyObject* spaced(Args a) {
+  const Scalar start = a[0].number();
+  const Scalar stop = a[1].number();
+  const bool endpoint = a[5].flag();
+  Array x =
+      linspace(start, stop, a[2].integer(), a[4].placement_or_default(), a[3].optional_dtype(), endpoint);
+  const std::int64_t steps = endpoint ? x.size() - 1 : x.size();
+  if (!is_float32(a[0].object) || !is_float32(a[1].object) || x.dtype() != float32 || steps < 2)
+    return wrap(std::move(x));
+  const float step = (stop.as<float>() - start.as<float>()) / static_cast<float>(steps);
+  if (!std::isnormal(step)) return wrap(std::move(x));
+  const detail::Named named("linspace");
+  const Array before_stop = arange(steps, Placement(x.device(), Site{}), float32) * step + start;
+  return wrap(concat({before_stop, x[Slice{.start = steps}]}));
+}
+
 template <Array (*make)(const Shape&, const Placement&, std::optional<DType>)>
 PyObject* shaped(Args a) {
   return wrap(make(a[0].dims(), a[2].placement_or_default(), a[1].optional_dtype()));
@@ -59,11 +85,7 @@ void define_creation() {
                             a[4].placement_or_default(), a[3].optional_dtype()));
        }},
       {"linspace(start, stop, /, num, *, dtype=None, device=None, endpoint=True)",
-       "num evenly spaced values from start to stop, which is left out unless endpoint is true.",
-       [](Args a) {
-         return wrap(linspace(a[0].number(), a[1].number(), a[2].integer(), a[4].placement_or_default(),
-                              a[3].optional_dtype(), a[5].flag()));
-       }},
+       "num evenly spaced values from start to stop, which is left out unless endpoint is true.", spaced},
       {"eye(n_rows, n_cols=None, /, *, k=0, dtype=None, device=None)",
        "A matrix with ones on the k-th diagonal and zeros elsewhere.",
        [](Args a) {
