@@ -31,11 +31,11 @@ XPSIM_MATH double log_abs(Complex128 z) {
   return log1p((large - 1) * (large + 1) + small * small) / 2;
 }
 
-/// z * exp(x), where exp(x) alone may overflow.
-XPSIM_MATH Complex128 times_exp(Complex128 z, double x) {
-  if (!(x > largest_exponent)) return scaled(z, exp(x));
+/// z * factor * exp(x), where exp(x) alone may overflow.
+XPSIM_MATH Complex128 times_exp(Complex128 z, double x, double factor = 1) {
+  if (!(x > largest_exponent)) return scaled(z, factor * exp(x));
   const double root = exp(x / 4);
-  return scaled(scaled(scaled(scaled(z, root), root), root), root);
+  return scaled(scaled(scaled(scaled(z, factor * root), root), root), root);
 }
 
 XPSIM_MATH Complex128 widened(Complex<float> z) { return {z.re, z.im}; }
@@ -89,7 +89,7 @@ XPSIM_MATH Complex128 cosh(Complex128 z) {
   if (z.im == 0) return {cosh(z.re), copysign(0.0, z.re) * z.im};
   if (!isfinite(z.im)) return {isinf(z.re) ? infinity() : not_a_number(), z.re == 0 ? 0.0 : not_a_number()};
   if (abs(z.re) > detail::largest_exponent) {
-    return detail::times_exp({cos(z.im) / 2, sign(z.re) * sin(z.im) / 2}, abs(z.re));
+    return detail::times_exp({cos(z.im), sign(z.re) * sin(z.im)}, abs(z.re), 0.5);
   }
   return {cosh(z.re) * cos(z.im), sinh(z.re) * sin(z.im)};
 }
@@ -98,7 +98,7 @@ XPSIM_MATH Complex128 sinh(Complex128 z) {
   if (z.im == 0) return {sinh(z.re), z.im};
   if (!isfinite(z.im)) return {z.re == 0 || isinf(z.re) ? z.re : not_a_number(), not_a_number()};
   if (abs(z.re) > detail::largest_exponent) {
-    return detail::times_exp({sign(z.re) * cos(z.im) / 2, sin(z.im) / 2}, abs(z.re));
+    return detail::times_exp({sign(z.re) * cos(z.im), sin(z.im)}, abs(z.re), 0.5);
   }
   return {sinh(z.re) * cos(z.im), cosh(z.re) * sin(z.im)};
 }
