@@ -1,0 +1,1 @@
+"""Every function, compared with NumPy and with the standard's special cases."""

@@ -1,0 +1,78 @@
+"""Sizes and values that reach the kernels' blocked, pairwise and recursive paths."""
+
+import numpy as np
+import pytest
+
+import xpsim as xp
+from xpsim.testing import to_numpy
+
+from .comparison import Subject
+from .inputs import LAYOUTS, Input, elements
+from .test_searching_values import stable_order, stably_sorted
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((2**21 + 5,), 0), ((10**5, 3), 0), ((10**5, 9), 0), ((9, 10**5), 1)]
+)
+def test_a_long_single_precision_sum_stays_accurate_along_any_layout(shape, axis, layout):
+    x = Input(np.full(shape, 0.1, "float32"), layout).on(xp.Device("cpu"))
+    np.testing.assert_allclose(to_numpy(xp.sum(x, axis=axis)), shape[axis] * 0.1, rtol=5e-7)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex128"])
+def test_a_contiguous_sum_rounds_as_numpys_does(dtype):
+    rng = np.random.default_rng(0)
+    for size in (7, 8, 100, 129, 5000):
+        Subject("sum").check(Input(elements(rng, dtype, (size,), "tame")))
+
+
+SORT_INPUTS = {
+    "normal": lambda rng, n: rng.standard_normal(n),
+    "wild": lambda rng, n: elements(rng, "float32", (n,), "wild"),
+    "ties": lambda rng, n: elements(rng, "float64", (n,), "few"),
+    "nested clusters": lambda rng, n: rng.integers(0, 2**63, n) >> rng.integers(0, 63, n),
+    "descending": lambda rng, n: np.arange(n, dtype="int32")[::-1],
+    "bytes": lambda rng, n: elements(rng, "int8", (n,), "wild"),
+}
+
+
+@pytest.mark.parametrize("descending", [False, True])
+@pytest.mark.parametrize("kind", SORT_INPUTS)
+def test_a_long_sort_is_stable_for_any_distribution(kind, descending):
+    x = Input(SORT_INPUTS[kind](np.random.default_rng(0), 100_003))
+    Subject("sort").check(x, axis=0, descending=descending, reference=stably_sorted)
+    Subject("argsort").check(x, axis=0, descending=descending, reference=stable_order, defaults="i")
+
+
+@pytest.mark.parametrize(("dtype", "low", "high"), [("float32", -110, 92), ("float64", -750, 712)])
+def test_exp_is_nearly_correctly_rounded_from_underflow_to_overflow(dtype, low, high):
+    x = np.random.default_rng(0).uniform(low, high, 200_000).astype(dtype)
+    exact, result = np.exp(x.astype(np.longdouble)), to_numpy(xp.exp(xp.asarray(x)))
+    overflows = exact > np.finfo(dtype).max
+    assert np.all(np.isinf(result) == overflows)
+    error = abs(result - exact)[~overflows] / np.spacing(result[~overflows])
+    subnormal = result[~overflows] < np.finfo(dtype).tiny
+    assert error[~subnormal].max() < 0.52 and error[subnormal].max() < 1
+
+
+def test_any_byte_of_foreign_memory_but_zero_is_true():
+    x = xp.asarray(np.array([2, 0, 255, 1] * 20, "uint8").view(bool))
+    truths = [1, 0, 1, 1] * 20
+    for result in (x & xp.flip(xp.flip(x)), ~~x, x == x[3], xp.asarray(x, copy=True), xp.astype(x, xp.uint8)):
+        assert to_numpy(result).view("uint8").tolist() == truths
+    assert int(xp.count_nonzero(x)) == 60
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_a_factorisation_of_nan_or_infinity_ends_and_prints_nothing(value, dtype, capfd):
+    values = 4 * np.eye(40, dtype=dtype) + 0.01
+    values[7, 3] = values[3, 7] = value
+    x = xp.asarray(values)
+    for function in (xp.linalg.svd, xp.linalg.svdvals, xp.linalg.eig, xp.linalg.eigvals):
+        with pytest.raises(np.linalg.LinAlgError, match="NaN or infinity"):
+            function(x)
+    for result in (xp.linalg.eigvalsh(x), xp.linalg.qr(x).R, xp.linalg.det(x)):
+        assert not xp.all(xp.isfinite(result))
+    assert capfd.readouterr() == ("", "")
