@@ -8,6 +8,15 @@ from ._core import Device, DType
 _isdtype = _core.namespaces["xpsim"]["isdtype"]
 
 
+def _asked_about(device: object) -> Device | None:
+    """A question moves no data, so it may give a device by its name, as scikit-learn's checks do."""
+    if isinstance(device, str):
+        return Device(device)
+    if device is None or isinstance(device, Device):
+        return device
+    raise ValueError(f"Unsupported device: expected an xpsim.Device, not {type(device).__name__}.")
+
+
 class __array_namespace_info__:
     """What this namespace offers. Without `device=`, an answer is for the default device."""
 
@@ -26,13 +35,13 @@ class __array_namespace_info__:
 
     def default_dtypes(self, *, device: Device | None = None) -> dict[str, DType]:
         """The dtypes for "real floating", "complex floating", "integral" and "indexing"."""
-        return _core.default_dtypes_on(device)
+        return _core.default_dtypes_on(_asked_about(device))
 
     def dtypes(
         self, *, device: Device | None = None, kind: str | tuple[str, ...] | None = None
     ) -> dict[str, DType]:
         """The device's dtypes by name; only those of a kind, as `isdtype` means it, if one is given."""
-        dtypes = _core.dtypes_on(device)
+        dtypes = _core.dtypes_on(_asked_about(device))
         return dtypes if kind is None else {name: d for name, d in dtypes.items() if _isdtype(d, kind)}
 
     def devices(self) -> tuple[Device, ...] | list[Device]:

@@ -50,3 +50,11 @@ def test_linspace_between_float32_ends_gives_numpys_edges(typed, endpoint):
     actual = xp.linspace(typed(0.13), typed(0.97), 50, dtype=xp.float32, endpoint=endpoint)
     expected = np.linspace(np.float32(0.13), np.float32(0.97), 50, endpoint=endpoint)
     np.testing.assert_array_equal(to_numpy(actual), expected, strict=True)
+
+
+def test_inspection_answers_for_a_device_given_by_name():
+    info = xp.__array_namespace_info__()
+    assert list(info.dtypes(kind="real floating", device="no_float64")) == ["float32"]
+    assert info.default_dtypes(device="no_x64")["indexing"] == xp.int32
+    with pytest.raises(ValueError, match="devcie1"):
+        info.dtypes(device="devcie1")
