@@ -11,6 +11,7 @@
 #include <xpsim/profile.hpp>
 #include <xpsim/scope.hpp>
 
+#include "cuda/cuda.hpp"
 #include "simulated/assemble.hpp"
 #include "simulated/built_in.hpp"
 #include "simulated/nearest_name.hpp"
@@ -102,9 +103,6 @@ const Entry& entry_named(std::string_view name) {
   fail<ValueError>(detail::unknown_name("device", name, names), " The devices are ", listing, "and cuda:N.");
 }
 
-// A real GPU, if the name is that of one.
-DeviceRef real_device(std::string_view /*name*/) { return nullptr; }
-
 std::string_view variable(const char* name) {
   const char* value = std::getenv(name);
   std::string_view text = value != nullptr ? value : "";
@@ -138,7 +136,7 @@ const DeviceRef& chosen(std::atomic<const DeviceRef*>& choice, const char* name,
 
 // It stays a device of its own, so a suite that uses both it and its model still has two.
 DeviceRef device1_like(std::string_view model) {
-  if (DeviceRef real = real_device(model)) return real;
+  if (DeviceRef real = cuda::device_named(model)) return real;
   const Profile profile = detail::resolve(entry_named(model).profile, {});
   return registry().add("device1", profile, Registry::Reuse::same_name_and_profile).device;
 }
@@ -159,7 +157,7 @@ void check_new_name(std::string_view name) {
 
 DeviceRef device(std::string_view name) {
   if (name == "device1") return chosen(chosen_device1, "XPSIM_DEVICE1", "device1", device1_like);
-  if (DeviceRef real = real_device(name)) return real;
+  if (DeviceRef real = cuda::device_named(name)) return real;
   return entry_named(name).device;
 }
 
@@ -193,7 +191,7 @@ DeviceRef device_with_tag(DeviceTag tag) {
     const DeviceInfo& info = device.info();
     return info.tag == tag || (info.host_readable && info.tag.type == tag.type);
   });
-  return entry != nullptr ? entry->device : nullptr;
+  return entry != nullptr ? entry->device : cuda::device_with_tag(tag);
 }
 
 std::vector<std::string> device_names() { return registry().names(); }

@@ -37,8 +37,9 @@ void define_module(pybind11::module_& module) {
   install_embedding();
   start_functions(module.ptr());
   for (const auto define : {define_dtype_type, define_device_type, define_array_type}) define(module.ptr());
-  for (const auto define : {define_creation, define_data_types, define_elementwise, define_fft, define_linalg,
-                            define_manipulation, define_private, define_searching, define_statistics}) {
+  for (const auto define :
+       {define_creation, define_data_types, define_elementwise, define_fft, define_gpus, define_linalg,
+        define_manipulation, define_private, define_searching, define_statistics}) {
     define();
   }
   for (const auto define : extensions()) define(module);

@@ -18,6 +18,7 @@ void define_creation();
 void define_data_types();
 void define_elementwise();
 void define_fft();
+void define_gpus();
 void define_linalg();
 void define_manipulation();
 void define_private();

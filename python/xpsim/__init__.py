@@ -6,7 +6,7 @@ This namespace has the standard's names, `Device` and the flags. `xpsim.sim` con
 # The functions are C++ (python/src/functions); __init__.pyi lists them with their types.
 import math as _math
 
-from . import _alias, _blas, _core, _flags, _numpy_only
+from . import _alias, _blas, _core, _cuda, _flags, _numpy_only
 from . import fft as fft
 from . import linalg as linalg
 from ._core import Array as Array
@@ -53,5 +53,6 @@ def __getattr__(name: str) -> object:
 
 
 _blas.use_bundled_library()
+_cuda.use_pip_packages()
 _flags.follow_environment()
 _alias.follow_environment()

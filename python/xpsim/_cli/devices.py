@@ -24,4 +24,8 @@ def main(arguments: argparse.Namespace) -> int:
         print(f"xpsim devices: {error}", file=sys.stderr)
         return 2
     print(_tables.as_markdown(table) if arguments.markdown else _tables.as_text(table))
+    if not arguments.properties and not arguments.markdown:
+        for name, status in _core.survey_gpus():
+            if not arguments.names or name in arguments.names:
+                print(status)
     return 0
