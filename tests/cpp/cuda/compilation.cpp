@@ -1,0 +1,79 @@
+// The real NVRTC compiles the kernels that the contract suite launched in test_cuda_backend.
+#include <cstdlib>
+#include <fstream>
+#include <iostream>
+#include <regex>
+#include <set>
+
+#include <xpsim/catch2/compat.hpp>
+#include <xpsim/errors.hpp>
+#include <xpsim/kernel.hpp>
+
+#include "cuda/compiler.hpp"
+
+using namespace xpsim;
+
+namespace {
+
+std::vector<std::string> launched_instances() {
+  std::vector<std::string> instances;
+  std::ifstream list(STAND_IN_BINARY_DIR "/instances.txt");
+  for (std::string line; std::getline(list, line);) instances.push_back(line);
+  return instances;
+}
+
+// Each operation once for each kind of dtype, since each kind has code of its own, and each template once
+// for each dtype.
+std::vector<std::string> covering(const std::vector<std::string>& instances) {
+  const std::regex dtype(
+      R"(Complex<\w+>|\b(bool|float|double|(signed |unsigned )?(char|short|int|long long)|unsigned)\b)");
+  std::set<std::string> seen;
+  std::vector<std::string> chosen;
+  for (const std::string& instance : instances) {
+    std::smatch found;
+    std::regex_search(instance, found, dtype);
+    const std::string type = found.str();
+    const char* kind = type.starts_with("Complex")           ? "complex"
+                       : type == "float" || type == "double" ? "real"
+                                                             : "integer";
+    const bool new_operation = seen.insert(std::regex_replace(instance, dtype, "") + kind).second;
+    const bool new_dtype = seen.insert(instance.substr(0, instance.find('<')) + type).second;
+    if (new_operation || new_dtype) chosen.push_back(instance);
+  }
+  return chosen;
+}
+
+}  // namespace
+
+TEST_CASE("every operation and every dtype compiles for sm_80 and sm_90") {
+  const std::vector<std::string> launched = launched_instances();
+  const std::vector<std::string> instances =
+      std::getenv("XPSIM_COMPILE_ALL") != nullptr ? launched : covering(launched);
+  std::string all;
+  for (const std::string& instance : instances) all += instance;
+  for (const ElementwiseInfo& op : elementwise_ops) {
+    REQUIRE_THAT(all, catch2::ContainsSubstring("op::" + std::string(op.name) + ","));
+  }
+
+  for (const int capability : {80, 90}) {
+    const cuda::Compiler compiler(13, capability);
+    for (const std::string& instance : instances) {
+      INFO(instance << " for sm_" << capability);
+      const cuda::CompiledKernel kernel = compiler.compile(instance);
+      CHECK(kernel.image.starts_with("\177ELF"));
+      CHECK(kernel.image.find(".text." + kernel.symbol) != std::string::npos);
+    }
+  }
+  std::cout << "Compiled " << instances.size() << " of " << launched.size()
+            << " kernels for sm_80 and sm_90.\n";
+}
+
+TEST_CASE("a GPU that is newer than NVRTC gets PTX") {
+  const cuda::CompiledKernel kernel = cuda::Compiler(13, 990).compile("iota<float>");
+  CHECK_THAT(kernel.image, catch2::ContainsSubstring(".entry " + kernel.symbol));
+}
+
+TEST_CASE("a kernel that does not compile is reported with NVRTC's log") {
+  CHECK_THROWS_WITH(cuda::Compiler(13, 90).compile("map<op::no_such_op, float>"),
+                    catch2::ContainsSubstring("has no member"));
+}
