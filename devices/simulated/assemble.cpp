@@ -1,5 +1,6 @@
 #include "simulated/assemble.hpp"
 
+#include <xpsim/detectors.hpp>
 #include <xpsim/host.hpp>
 
 #include "simulated/imitation/imitations.hpp"
@@ -17,7 +18,7 @@ DeviceRef assemble_device(const DeviceInfo& info, const Profile& profile) {
   if (*profile.varies_scan_order) device = vary_scan_order(device);
   if (*profile.varies_tie_order) device = vary_tie_order(device);
   if (*profile.varies_vector_signs) device = vary_vector_signs(device);
-  return device;
+  return check_races(protect_memory(device));
 }
 
 }  // namespace xpsim::detail
