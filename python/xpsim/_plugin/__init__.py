@@ -8,6 +8,7 @@ pytest_plugins = [
     "xpsim._plugin.alias",
     "xpsim._plugin.baseline",
     "xpsim._plugin.budget",
+    "xpsim._plugin.detectors",
     "xpsim._plugin.devices",
     "xpsim._plugin.report",
     "xpsim._plugin.seed",

@@ -21,6 +21,7 @@ from xpsim._core import (
 from ._devices import default_device, define_device, live_bytes, properties
 from ._failures import Failure, Leak, fail, fail_each_allocation
 from ._ledger import Ledger, LedgerEvent, budget, record
+from ._streams import Event, Stream, current_stream
 
 __all__ = [
     "BudgetError",
@@ -28,6 +29,7 @@ __all__ = [
     "DeviceError",
     "DeviceLostError",
     "DeviceMismatchError",
+    "Event",
     "Failure",
     "HostAccessError",
     "Leak",
@@ -35,10 +37,12 @@ __all__ = [
     "LedgerEvent",
     "OutOfMemoryError",
     "RaceError",
+    "Stream",
     "UndefinedBehaviorError",
     "UnsupportedDTypeError",
     "UnsupportedOperationError",
     "budget",
+    "current_stream",
     "default_device",
     "define_device",
     "fail",
