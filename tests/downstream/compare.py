@@ -16,7 +16,9 @@ import outcomes
 import pytest
 
 # Tests that pass on array-api-strict and should not on xpsim. docs/downstream.md gives each one's reason.
-DELIBERATE_DIFFERENCES = ()
+DELIBERATE_DIFFERENCES = (
+    "scipy/stats/tests/test_stats.py::TestBrunnerMunzel::test_brunnermunzel_normal_dist[",
+)
 
 
 def run_suite(suite, record, *options):

@@ -58,3 +58,9 @@ def test_inspection_answers_for_a_device_given_by_name():
     assert info.default_dtypes(device="no_x64")["indexing"] == xp.int32
     with pytest.raises(ValueError, match="devcie1"):
         info.dtypes(device="devcie1")
+
+
+def test_result_types_refusal_of_scalars_can_serve_as_its_own_pattern():
+    with pytest.raises(ValueError, match="array or dtype") as refusal:
+        xp.result_type(1, 2.0)
+    assert refusal.match(str(refusal.value))

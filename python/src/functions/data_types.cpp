@@ -73,7 +73,7 @@ PyObject* promote(Args a) {
     const DType dtype = Argument{a.function, "arrays_and_dtypes", object}.dtype_or_array();
     result = result ? result_type(*result, dtype) : dtype;
   }
-  if (!result) throw ValueError("result_type() needs at least one array or dtype.");
+  if (!result) throw ValueError("Scalars have no dtype: result_type needs at least one array or dtype.");
   if (!scalars.empty()) require_scalars(a.function, 2024);
   for (const Scalar& scalar : scalars) result = result_type(*result, scalar);
   if (!arrays.empty()) detail::require_result_dtype(arrays, *result);
