@@ -19,6 +19,8 @@ try_install() (
     "$checkout/tests/downstream/test_installed_package.py"
 )
 
+try_cmake_consumer "$work/cmake"
+
 say "Building a source package, and a wheel from it"
 python -m build --outdir "$work/dist" >"$work/build.log" 2>&1 || { cat "$work/build.log" && exit 1; }
 try_install python "$work"/dist/*.whl

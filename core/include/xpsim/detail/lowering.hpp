@@ -149,10 +149,10 @@ inline namespace XPSIM_COMPILER {
 
 #ifdef __CUDACC__
 template <class Function, class... Values>
-__global__ void run_each_index(std::size_t count, const Function function, const Values... values) {
+__global__ void run_each_index(std::size_t count, Function function, Values... values) {
   const std::size_t threads = std::size_t{gridDim.x} * blockDim.x;
   for (std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count; i += threads) {
-    function(i, Values(values)...);
+    static_cast<const Function&>(function)(std::size_t{i}, Values(values)...);
   }
 }
 #endif
@@ -189,7 +189,8 @@ struct Closure<Function, std::index_sequence<positions...>, Values...> {
     constexpr unsigned block = 256;
     constexpr std::size_t most_blocks = 0x7fffffff;
     const auto blocks = static_cast<unsigned>(std::min((count - 1) / block + 1, most_blocks));
-    return cudaLaunchKernel(run_each_index<Function, Values...>, dim3(blocks), dim3(block), parameters, 0,
+    void (*entry)(std::size_t, Function, Values...) = run_each_index<Function, Values...>;
+    return cudaLaunchKernel(reinterpret_cast<const void*>(entry), dim3(blocks), dim3(block), parameters, 0,
                             static_cast<cudaStream_t>(stream));
   }
 #else
