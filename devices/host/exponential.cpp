@@ -16,15 +16,16 @@ constexpr std::uint64_t exponent_bias = 1023;
 
 inline double from_biased_exponent(std::uint64_t exponent) { return std::bit_cast<double>(exponent << 52); }
 
-/// NaN stays NaN.
+/// Beyond these bounds exp() is zero or infinite in T. NaN stays NaN.
 template <class T>
-inline T clamped(T x, T low, T high) {
+inline T clamped(T x) {
+  constexpr T low = sizeof(T) == 4 ? -110 : -746, high = sizeof(T) == 4 ? 90 : 710;
   x = x < low ? low : x;
   return x > high ? high : x;
 }
 
 inline float exp_single(float argument) {
-  const double x = clamped(argument, -110.0F, 90.0F);
+  const double x = clamped(argument);
   const double shifted = x * (1 / math::ln_2) + (rounder + exponent_bias);
   const double r = x - (shifted - (rounder + exponent_bias)) * math::ln_2, r2 = r * r;
   const double low = 1 + r + r2 * (1.0 / 2 + r * (1.0 / 6));
@@ -52,11 +53,10 @@ constexpr Powers powers = [] {
   return table;
 }();
 
-inline double exp_double(double argument) {
+inline double exp_double(double x) {
   // ln 2 in two parts, of which the first is short enough that its multiples are exact.
   constexpr double step_high = 0x1.62e42fep-1 / steps, step_low = 0x1.f473de6af278fp-30 / steps;
   constexpr double offset = rounder + 2 * exponent_bias * steps;
-  const double x = clamped(argument, -746.0, 710.0);
   const double shifted = x * (steps / math::ln_2) + offset, count = shifted - offset;
   const double r = x - count * step_high - count * step_low, r2 = r * r;
   const auto bits = std::bit_cast<std::uint64_t>(shifted);
@@ -68,10 +68,14 @@ inline double exp_double(double argument) {
          from_biased_exponent(exponents - exponents / 2);
 }
 
+/// Two loops, because in one the compiler branches around the table for a clamped argument.
+void clamp_then_exp(void* out, const void* const* in, std::int64_t count) {
+  VectorLoop<&clamped<double>>::run(out, in, count);
+  VectorLoop<&exp_double>::run(out, &out, count);
+}
+
 }  // namespace
 
-Loop exp_loop(DType dtype) {
-  return dtype == float32 ? VectorLoop<&exp_single>::run : VectorLoop<&exp_double>::run;
-}
+Loop exp_loop(DType dtype) { return dtype == float32 ? VectorLoop<&exp_single>::run : clamp_then_exp; }
 
 }  // namespace xpsim::host

@@ -27,6 +27,20 @@ def test_a_contiguous_sum_rounds_as_numpys_does(dtype):
         Subject("sum").check(Input(elements(rng, dtype, (size,), "tame")))
 
 
+@pytest.mark.parametrize("layout", ["contiguous", "reversed"])
+@pytest.mark.parametrize("name", ["argmax", "argmin"])
+def test_the_first_extreme_of_a_long_array_is_found(name, layout):
+    rng = np.random.default_rng(0)
+    for low, high in [(-100, 100), (np.nan, np.nan)]:
+        values = rng.standard_normal(5000)
+        values[[1500, 1600, 4998]], values[[3071, 3072, 4999]] = low, high
+        Subject(name).check(Input(values, layout), defaults="i")
+
+
+def test_a_long_run_of_truths_is_counted():
+    assert int(xp.count_nonzero(xp.ones(70_000, dtype=xp.bool))) == 70_000
+
+
 SORT_INPUTS = {
     "normal": lambda rng, n: rng.standard_normal(n),
     "wild": lambda rng, n: elements(rng, "float32", (n,), "wild"),
