@@ -140,7 +140,9 @@ void refuse_kind(const Call& call, const char* parameter, DType dtype, DTypeSet 
   const auto* category = std::ranges::find(categories, accepted, &Category::set);
   const DeviceInfo& device = call.info();
   std::string advice;
-  if (dtypes::complex_floating.contains(dtype) && accepted != dtypes::boolean) {
+  if (std::string_view(parameter) == "dtype") {
+    advice = "Choose another, and cast the result with xp.astype().";
+  } else if (dtypes::complex_floating.contains(dtype) && accepted != dtypes::boolean) {
     advice = join({"Take xp.real(", parameter, ") or xp.abs(", parameter, ") first."});
   } else {
     const std::array choices{complex_dtype(dtype), device.default_integer, device.default_real,

@@ -176,6 +176,11 @@ Dims Argument::integer_or_tuple() const {
   return {integer()};
 }
 
+Dims Argument::sequence() const {
+  if (PySequence_Check(object) == 0) refuse("a sequence of integers");
+  return dims();
+}
+
 Dims Argument::dims() const {
   if (PyTuple_Check(object) || PySequence_Check(object) == 0 || PyUnicode_Check(object)) {
     return integer_or_tuple();

@@ -67,7 +67,8 @@ struct Argument {
   Dims tuple() const;
   Dims integer_or_tuple() const;
 
-  /// One integer or any sequence of them.
+  /// Any sequence of integers, and the same or one integer.
+  Dims sequence() const;
   Dims dims() const;
 
   /// None for all axes, and otherwise as integer_or_tuple or as dims.

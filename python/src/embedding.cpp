@@ -65,6 +65,24 @@ void poll() {
   if (PyErr_CheckSignals() < 0) throw PythonError{};
 }
 
+// An array's owner may own another array, and so on for as long as a loop went between xpsim and NumPy.
+// Releasing such a chain by recursion would overflow the stack.
+void let_go(PyObject* object) {
+  if (Py_IsInitialized() == 0) return;
+  thread_local std::vector<PyObject*>* waiting = nullptr;
+  if (waiting != nullptr) return waiting->push_back(object);
+  const HeldGil gil;
+  std::vector<PyObject*> later;
+  waiting = &later;
+  Py_XDECREF(object);
+  while (!later.empty()) {
+    PyObject* next = later.back();
+    later.pop_back();
+    Py_XDECREF(next);
+  }
+  waiting = nullptr;
+}
+
 }  // namespace
 
 void enter_scope(Scope::Setting setting) {
@@ -86,13 +104,7 @@ void exit_scope(const Scope::Setting& setting) {
   set_task_scope(std::move(scope));
 }
 
-std::shared_ptr<void> keep_alive(Ref object) {
-  return {object.release(), [](PyObject* owned) {
-            if (Py_IsInitialized() == 0) return;
-            const HeldGil gil;
-            Py_XDECREF(owned);
-          }};
-}
+std::shared_ptr<void> keep_alive(Ref object) { return {object.release(), let_go}; }
 
 void install_embedding() {
   scope_variable = checked(PyContextVar_New(capsule_name, nullptr));

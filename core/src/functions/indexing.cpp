@@ -111,6 +111,12 @@ void setitem(const Array& x, std::span<const Index> key, const Operand& value) {
     selection.view = detail::selected(selection.view, 0,
                                       resolve_position(call, position, axis, selection.view.shape()[0]));
   }
+  const auto is_ellipsis = [](const Index& entry) { return std::holds_alternative<Ellipsis>(entry.value()); };
+  if (selection.view.ndim() == 0 && value.array() != nullptr && value.array()->ndim() > 0 &&
+      std::none_of(key.begin(), key.end(), is_ellipsis)) {
+    call.fail<ValueError>("sets one element, and got an array of shape ", value.array()->shape(),
+                          ". Pass a 0-D array.");
+  }
   assign(call, selection.view, value);
 }
 

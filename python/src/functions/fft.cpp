@@ -14,7 +14,8 @@ PyObject* along_axis(Args a) {
 
 template <auto transform>
 PyObject* over_axes(Args a) {
-  return wrap(transform(a[0].array(), a[1].optional(&Argument::dims), a[2].listed_axes(), a[3].text()));
+  const Axes axes = a[2].is_none() ? Axes(all_axes) : Axes(a[2].sequence());
+  return wrap(transform(a[0].array(), a[1].optional(&Argument::sequence), axes, a[3].text()));
 }
 
 template <auto make>

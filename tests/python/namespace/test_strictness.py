@@ -1,0 +1,69 @@
+"""What the standard leaves out is refused, with the portable spelling."""
+
+import re
+
+import numpy as np
+import pytest
+
+import xpsim as xp
+from xpsim._numpy_only import PORTABLE
+
+x = xp.ones((2, 2))
+
+
+@pytest.mark.parametrize(
+    ("source", "error", "advice"),
+    [
+        ("x.sum()", AttributeError, "xp.sum(x)"),
+        ("x.trace()", AttributeError, "xp.linalg.trace(x)"),
+        ("x.ravel()", AttributeError, "xp.reshape(x, (-1,))"),
+        ("x.item()", AttributeError, "float(x)"),
+        ("xp.concatenate", AttributeError, "xp.concat("),
+        ("xp.outer", AttributeError, "xp.linalg.outer("),
+        ("xp.linalg.norm", AttributeError, "vector_norm"),
+        ("xp.fft.fft2", AttributeError, "fftn"),
+        ("xp.std(x, ddof=1)", TypeError, "correction="),
+        ("xp.add(x, x, out=x)", TypeError, "out[...] = result"),
+        ("xp.sort(x, kind='stable')", TypeError, "stable="),
+        ("xp.sum(x, 0)", TypeError, "sum(x, /, *, axis=None, dtype=None, keepdims=False)"),
+        ("xp.sum(x=x)", TypeError, "x by position only"),
+        ("xp.full(2)", TypeError, "missing the argument fill_value"),
+        ("xp.zeros(2, shape=2)", TypeError, "two values for shape"),
+        ("xp.reshape(x, -1)", TypeError, "a tuple"),
+        ("xp.sum([1.0])", TypeError, "xp.asarray("),
+        ("x + np.ones(2)", TypeError, "xp.asarray("),
+        ("x.__iadd__(np.ones(2))", TypeError, "xp.asarray("),
+        ("x * np.float64(2)", TypeError, "float()"),
+        ("x == [1.0, 1.0]", TypeError, "xp.asarray("),
+        ("x + xp.arange(2)", TypeError, "astype"),
+        ("x[[0, 1], 0]", IndexError, "xp.asarray(key, device=x.device)"),
+        ("xp.zeros(2, dtype=np.float32)", ValueError, "xp.float32"),
+        ("xp.astype(x, 'float32')", TypeError, "xp.float32"),
+        ("xp.zeros(2, device='device1')", ValueError, "xp.Device('device1')"),
+        ("x.to_device('cpu')", ValueError, "xp.Device('cpu')"),
+        ("xp.full(2, x[0, 0])", TypeError, "float()"),
+    ],
+)
+def test_the_error_gives_the_portable_spelling(source, error, advice):
+    with pytest.raises(error, match=re.escape(advice)):
+        eval(source, {"np": np, "xp": xp, "x": x})
+
+
+def test_an_array_has_only_the_standards_public_attributes():
+    public = {name for name in dir(x) if not name.startswith("_")}
+    assert public == {"T", "device", "dtype", "mT", "ndim", "shape", "size", "to_device"}
+    assert not hasattr(x, "__len__")
+
+
+def test_advice_is_for_what_is_missing_and_names_what_exists():
+    for key, advice in PORTABLE.items():
+        if "=" not in key:
+            with pytest.raises(AttributeError, match=re.escape(advice)):
+                eval(f"x{key}" if key.startswith(".") else f"xp.{key}", {"xp": xp, "x": x})
+        for name in re.findall(r"\bxp?\.[\w.]*\w", advice):
+            eval(name, {"xp": xp, "x": x})
+
+
+def test_numpy_integers_serve_as_sizes_axes_and_indices():
+    one = np.int64(1)
+    assert xp.sum(xp.zeros((one, one + 1)), axis=one)[one - 1].shape == ()
