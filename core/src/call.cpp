@@ -177,6 +177,10 @@ void Call::notify(void (Observer::*step)(const Activity&), Activity::Kind kind, 
 
 void Call::refuse_dtype(DType dtype) const {
   const DType other = substitute(info(), dtype);
+  if (const std::string_view op = op_; op == "to_device" || op == "from_dlpack") {  // They have no dtype=.
+    fail<UnsupportedDTypeError>("needs ", dtype, ", which ", info().name, " does not support. Use ", other,
+                                ": cast the array first, with astype(x, ", other, ").");
+  }
   fail<UnsupportedDTypeError>("needs ", dtype, ", which ", info().name, " does not support. Use ", other,
                               ": pass dtype=xp.", other,
                               ", or ask xp.__array_namespace_info__().default_dtypes(device=...).");

@@ -137,6 +137,11 @@ std::int64_t Argument::integer() const {
   return value;
 }
 
+std::int64_t Argument::diagonal() const {
+  bool clamped = false;
+  return PyLong_Check(object) ? clamped_index(object, clamped) : integer();
+}
+
 double Argument::real() const {
   const PyNumberMethods* methods = Py_TYPE(object)->tp_as_number;
   if (methods == nullptr || (methods->nb_float == nullptr && methods->nb_index == nullptr)) {

@@ -59,6 +59,7 @@ struct Argument {
   Scalar number() const;
 
   std::int64_t integer() const;
+  std::int64_t diagonal() const;  ///< Any integer: one beyond 64 bits names a diagonal outside every matrix.
   double real() const;
   bool flag() const;
   std::string_view text() const;

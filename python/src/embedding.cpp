@@ -7,6 +7,7 @@
 #include <xpsim/detail/embedding.hpp>
 
 #include "gil.hpp"
+#include "release.hpp"
 #include "setup.hpp"
 
 namespace xpsim::python {
@@ -65,22 +66,10 @@ void poll() {
   if (PyErr_CheckSignals() < 0) throw PythonError{};
 }
 
-// An array's owner may own another array, and so on for as long as a loop went between xpsim and NumPy.
-// Releasing such a chain by recursion would overflow the stack.
-void let_go(PyObject* object) {
+void let_go(void* object) {
   if (Py_IsInitialized() == 0) return;
-  thread_local std::vector<PyObject*>* waiting = nullptr;
-  if (waiting != nullptr) return waiting->push_back(object);
   const HeldGil gil;
-  std::vector<PyObject*> later;
-  waiting = &later;
-  Py_XDECREF(object);
-  while (!later.empty()) {
-    PyObject* next = later.back();
-    later.pop_back();
-    Py_XDECREF(next);
-  }
-  waiting = nullptr;
+  release_in_turn([](void* owned) { Py_XDECREF(static_cast<PyObject*>(owned)); }, object);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "interchange.hpp"
 
 #include "extension.hpp"
+#include "release.hpp"
 
 namespace xpsim::python {
 namespace {
@@ -10,7 +11,7 @@ void release_beside_python(detail::Release release, void* object) {
   if (Py_IsInitialized() == 0) return;
   std::optional<pybind11::error_scope> set_aside;
   if (PyGILState_Check() != 0) set_aside.emplace();
-  release(object);
+  release_in_turn(release, object);
 }
 
 const Extension extension([](pybind11::module_& module) {

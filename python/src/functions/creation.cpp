@@ -89,8 +89,8 @@ void define_creation() {
       {"eye(n_rows, n_cols=None, /, *, k=0, dtype=None, device=None)",
        "A matrix with ones on the k-th diagonal and zeros elsewhere.",
        [](Args a) {
-         return wrap(eye(a[0].integer(), a[1].optional_integer(), a[2].integer(), a[4].placement_or_default(),
-                         a[3].optional_dtype()));
+         return wrap(eye(a[0].integer(), a[1].optional_integer(), a[2].diagonal(),
+                         a[4].placement_or_default(), a[3].optional_dtype()));
        }},
       {"empty(shape, *, dtype=None, device=None)",
        "An array whose elements must be written before they are read.", shaped<empty>},
@@ -115,9 +115,9 @@ void define_creation() {
        "Coordinate arrays from 1-D arrays of one dtype. 'xy' swaps the first two axes, and 'ij' does not.",
        [](Args a) { return wrap_sequence(meshgrid(a.arrays(), a[0].text())); }},
       {"tril(x, /, *, k=0)", "Each matrix with zeros above its k-th diagonal.",
-       [](Args a) { return wrap(tril(a[0].array(), a[1].integer())); }},
+       [](Args a) { return wrap(tril(a[0].array(), a[1].diagonal())); }},
       {"triu(x, /, *, k=0)", "Each matrix with zeros below its k-th diagonal.",
-       [](Args a) { return wrap(triu(a[0].array(), a[1].integer())); }},
+       [](Args a) { return wrap(triu(a[0].array(), a[1].diagonal())); }},
   });
 }
 

@@ -88,7 +88,7 @@ void define_linalg() {
        of_vectors<linalg::cross>},
       {"linalg.det(x, /)", "The determinant of each square matrix.", of_one<linalg::det>},
       {"linalg.diagonal(x, /, *, offset=0)", "Each matrix's diagonal that is `offset` above the main one.",
-       [](Args a) { return wrap(linalg::diagonal(a[0].array(), a[1].integer())); }},
+       [](Args a) { return wrap(linalg::diagonal(a[0].array(), a[1].diagonal())); }},
       {"linalg.eig(x, /)",
        "(eigenvalues, eigenvectors) of each square matrix, both complex. Vectors are columns.",
        [](Args a) {
@@ -139,7 +139,7 @@ void define_linalg() {
       {"linalg.trace(x, /, *, offset=0, dtype=None)", "The sum of each matrix's diagonal at that offset.",
        [](Args a) {
          const Array& x = a[0].array();
-         return wrap(linalg::trace(x, a[1].integer(), total_dtype(x, a[2].optional_dtype())));
+         return wrap(linalg::trace(x, a[1].diagonal(), total_dtype(x, a[2].optional_dtype())));
        }},
       {"linalg.vector_norm(x, /, *, axis=None, keepdims=False, ord=2)",
        "The norm of any order over the axes.",

@@ -125,6 +125,16 @@ def test_one_element_takes_only_a_0d_array():
     assert_equal(x, [0, 7, 2])
 
 
+@pytest.mark.parametrize("k", [2**63, -(2**63), 10**30, -(10**30)])
+def test_a_diagonal_may_be_any_integer(k):
+    ones, zeros = xp.ones((2, 2)), xp.zeros((2, 2))
+    assert_equal(xp.eye(2, k=k), zeros)
+    assert_equal(xp.tril(ones, k=k), ones if k > 0 else zeros)
+    assert_equal(xp.triu(ones, k=k), zeros if k > 0 else ones)
+    assert_equal(xp.linalg.diagonal(ones, offset=k), [])
+    assert_equal(xp.linalg.trace(ones, offset=k), 0)
+
+
 def test_extreme_steps_and_integer_arithmetic_are_defined():
     x = xp.arange(3)
     assert_equal(x[:: 10**30], [0])
