@@ -18,7 +18,7 @@ REFUSED = {
     "xp.sum(i, dtype=xp.bool)": (".*sum|.*prod|linalg.trace", "accumulate in bool"),
     "xp.sum(x[0, 0], axis=0)": (".*", "for array of dimension 0|needs at least one dimension"),
     "xp.sort(x, axis=None)": ("argsort|sort|diff|take_along_axis|permute_dims", "for ax.s, not NoneType"),
-    "xp.linspace(0, 1, 3, dtype=xp.int64)": ("linspace", "only floating"),
+    "xp.linspace(0, 1, 3, dtype=xp.int64)": ("linspace", "only floating|out of bounds"),
     "xp.arange(300, dtype=xp.int8)": ("arange", "out of bounds|cannot hold|real numbers|only numeric"),
     "xp.meshgrid(x)": ("meshgrid", "takes 1-D"),
     "xp.roll(x, (1, 1))": ("roll", "needs one shift"),
