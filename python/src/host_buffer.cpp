@@ -144,10 +144,11 @@ Array HostBuffer::to_array(const Placement& device, std::optional<DType> dtype,
     owner = std::move(packed);
     strides = contiguous_strides(shape_);
   }
-  const bool shares = device.device == cpu && !converts && copy != true;
-  Array host = adopt(address, dtype_, shape_, *strides, shares ? device : Placement(cpu, Site{}),
-                     std::move(owner), view().readonly != 0);
-  return shares ? host : asarray(host, device, dtype, copy);
+  // Only the first step onto the target device reports that it was not named.
+  const Placement on_host = device.device == cpu ? device : Placement(cpu, Site{});
+  const Array host =
+      adopt(address, dtype_, shape_, *strides, on_host, std::move(owner), view().readonly != 0);
+  return asarray(host, device, dtype, copy);
 }
 
 }  // namespace xpsim::python

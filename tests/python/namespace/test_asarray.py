@@ -72,6 +72,17 @@ def test_the_cpu_shares_memory_with_numpy_both_ways(name):
         assert np.count_nonzero(host) == 1
 
 
+@pytest.mark.parametrize("default", [xp.Device("cpu"), GPU], ids=repr)
+@pytest.mark.parametrize("options", [{}, {"copy": True}, {"dtype": xp.float32}], ids=str)
+def test_each_way_in_counts_once_as_unplaced(default, options):
+    for source in (1.0, [1.0], np.ones(1), np.float64(1), misaligned()):
+        with sim.default_device(default), sim.record() as ledger:
+            x = xp.asarray(source, **options)
+        assert ledger.unplaced == 1
+        with pytest.raises(sim.DeviceMismatchError, match=r"asarray\(\) without device="):
+            x + xp.ones((), device=xp.Device("device2"))
+
+
 def test_shared_memory_lives_as_long_as_the_array_and_no_longer():
     host = np.arange(3)
     alive = weakref.ref(host)
