@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <bit>
 #include <cstdlib>
 #include <new>
 #include <utility>
@@ -23,33 +22,20 @@ void* pointer_to(std::uintptr_t address) { return reinterpret_cast<void*>(addres
 
 constinit std::array<std::atomic<AddressSpace::Level*>, AddressSpace::level_size> AddressSpace::levels_{};
 
+AddressSpace::AddressSpace(std::string device) : device_(std::move(device)) {
+  for (unsigned bits = 0; bits <= piece_bits; ++bits) {
+    pools_[bits].spare =
+        -static_cast<std::ptrdiff_t>(std::min(resting_small_count, resting_small_bytes >> bits));
+  }
+}
+
 AddressSpace::~AddressSpace() {
   shrink();
   while (small_regions_ != nullptr) release(std::exchange(small_regions_, small_regions_->next_small));
 }
 
-void* AddressSpace::assign(void* storage, std::size_t bytes, const detail::Origin* origin) {
-  const auto slot_bits = std::max(static_cast<unsigned>(std::bit_width(bytes)), smallest_slot_bits);
-  void* address = slot_bits <= piece_bits ? take_small(slot_bits) : take_large(bytes);
-  if (address != nullptr) {
-    *locate(address).block = {static_cast<std::byte*>(storage), origin, bytes, Block::live, {}};
-  }
-  return address;
-}
-
-void AddressSpace::retire(void* address) noexcept {
-  Block& block = *locate(address).block;
-  block.state = Block::freed;
-  block.storage = nullptr;
-
+void AddressSpace::retire_large(void* address) noexcept {
   Region* region = region_at(reinterpret_cast<std::uintptr_t>(address));
-  if (region->slot_bits != one_slot) {
-    Pool& pool = pools_[region->slot_bits];
-    (pool.freed++ == 0 ? pool.oldest_freed : locate(pool.newest_freed).block->storage) =
-        static_cast<std::byte*>(address);
-    pool.newest_freed = static_cast<std::byte*>(address);
-    return;
-  }
   while (freed_large_.size() >= 2 * resting_large_count || freed_large_bytes_ >= 2 * resting_large_bytes) {
     release(pop_freed_large());
   }
@@ -67,12 +53,10 @@ bool AddressSpace::shrink() noexcept {
   return any;
 }
 
-void* AddressSpace::take_small(unsigned slot_bits) {
+void* AddressSpace::take_new(std::size_t bytes) {
+  const unsigned slot_bits = slot_bits_for(bytes);
+  if (slot_bits > piece_bits) return take_large(bytes);
   Pool& pool = pools_[slot_bits];
-  if (pool.freed > std::min(resting_small_count, resting_small_bytes >> slot_bits)) {
-    --pool.freed;
-    return std::exchange(pool.oldest_freed, locate(pool.oldest_freed).block->storage);
-  }
   if (pool.fresh == pool.fresh_end) {
     Region* region = reserve(piece_bytes, slot_bits);
     if (region == nullptr) return nullptr;

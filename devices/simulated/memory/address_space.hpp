@@ -6,10 +6,12 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <string>
+#include <utility>
 
 #include <xpsim/detail/operation.hpp>
 
@@ -42,7 +44,7 @@ struct Place {
 /// The addresses of one device. Hold the DetectorLock to change it.
 class AddressSpace {
  public:
-  explicit AddressSpace(std::string device) : device_(std::move(device)) {}
+  explicit AddressSpace(std::string device);
   AddressSpace(const AddressSpace&) = delete;
   AddressSpace& operator=(const AddressSpace&) = delete;
   ~AddressSpace();
@@ -50,10 +52,29 @@ class AddressSpace {
   const std::string& device() const { return device_; }
 
   /// An address for `bytes` bytes at `storage`, or null if the process has no addresses left.
-  void* assign(void* storage, std::size_t bytes, const detail::Origin* origin);
+  void* assign(void* storage, std::size_t bytes, const detail::Origin* origin) {
+    const unsigned slot_bits = slot_bits_for(bytes);
+    const bool reuses = slot_bits <= piece_bits && pools_[slot_bits].spare > 0;
+    void* address = reuses ? pools_[slot_bits].oldest_freed : take_new(bytes);
+    if (address == nullptr) return nullptr;
+    Block& block = *locate(address).block;
+    if (reuses) {
+      pools_[slot_bits].oldest_freed = block.storage;
+      --pools_[slot_bits].spare;
+    }
+    block = {static_cast<std::byte*>(storage), origin, bytes, Block::live, {}};
+    return address;
+  }
 
   /// Marks a live allocation as freed. Its address is not used again for a while.
-  void retire(void* address) noexcept;
+  void retire(void* address, Block& block) noexcept {
+    block.state = Block::freed;
+    const unsigned slot_bits = slot_bits_for(block.bytes);
+    if (slot_bits > piece_bits) return retire_large(address);
+    Pool& pool = pools_[slot_bits];
+    *std::exchange(pool.end_of_freed, &block.storage) = static_cast<std::byte*>(address);
+    ++pool.spare;
+  }
 
   /// Gives the addresses of large freed allocations back to the system. Returns whether there were any.
   bool shrink() noexcept;
@@ -89,9 +110,14 @@ class AddressSpace {
   /// The slots of one size: the part of a region that was never used, and a queue of freed ones.
   struct Pool {
     std::uintptr_t fresh = 0, fresh_end = 0;
-    std::byte *oldest_freed = nullptr, *newest_freed = nullptr;
-    std::size_t freed = 0;
+    std::byte* oldest_freed = nullptr;
+    std::byte** end_of_freed = &oldest_freed;
+    std::ptrdiff_t spare = 0;  // The freed slots beyond those that must rest, of which there is always one.
   };
+
+  static unsigned slot_bits_for(std::size_t bytes) {
+    return static_cast<unsigned>(std::bit_width(bytes | std::size_t{1} << (smallest_slot_bits - 1)));
+  }
 
   static Region* region_at(std::uintptr_t address) noexcept {
     const std::uintptr_t piece = address >> piece_bits;
@@ -100,8 +126,9 @@ class AddressSpace {
     return level == nullptr ? nullptr : (*level)[piece % level_size].load(std::memory_order_acquire);
   }
 
-  void* take_small(unsigned slot_bits);
+  void* take_new(std::size_t bytes);
   void* take_large(std::size_t bytes);
+  void retire_large(void* address) noexcept;
   Region* reserve(std::size_t length, unsigned slot_bits);
   Region* pop_freed_large() noexcept;
   static bool publish(const Region& range, Region* entry) noexcept;

@@ -64,10 +64,11 @@ class ProtectedMemory final : public DeviceWrapper {
 
   void deallocate(void* address, std::size_t bytes, StreamHandle stream) noexcept override {
     if (address == nullptr) return;
-    void* storage = AddressSpace::locate(address).block->storage;
+    Block& block = *AddressSpace::locate(address).block;
+    void* storage = block.storage;
     {
       const DetectorLock lock;
-      space_->retire(address);
+      space_->retire(address, block);
     }
     inner().deallocate(storage, bytes, stream);
   }
@@ -88,8 +89,14 @@ class ProtectedMemory final : public DeviceWrapper {
       View views[8];
     } room;
     const std::size_t count = kernel.reads.size() + kernel.writes.size();
-    if (count <= std::size(room.views)) return launch_with(room.views, kernel, stream);
-    launch_with(std::vector<View>(count).data(), kernel, stream);
+    if (count > std::size(room.views) || std::holds_alternative<kernel::User>(kernel.family)) {
+      return launch_any(kernel, stream);
+    }
+    View* next = room.views;
+    for (const View& view : kernel.reads) translate(view, *next++);
+    View* const writes = next;
+    for (const View& view : kernel.writes) translate(view, *next++);
+    inner().launch({kernel.name, {room.views, writes}, {writes, next}, kernel.family}, stream);
   }
 
   void declare_use(const void* address, StreamHandle stream) override {
@@ -114,26 +121,32 @@ class ProtectedMemory final : public DeviceWrapper {
     return inner().allocate(bytes, stream);
   }
 
-  void launch_with(View* views, const Kernel& kernel, StreamHandle stream) {
+  [[gnu::noinline]] void launch_any(const Kernel& kernel, StreamHandle stream) {
     const auto* user = std::get_if<kernel::User>(&kernel.family);
-    View* next = views;
-    for (const std::span<const View> group : {kernel.reads, kernel.writes}) {
-      for (const View& view : group) {
-        // xpsim's own views are in range. A user's span may be empty, and its address then means nothing.
-        const auto bytes =
-            static_cast<std::size_t>(user == nullptr ? view.immediate == nullptr : view.size());
-        *next = view;
-        (next++)->address = bytes == 0 ? nullptr : translate(view.address, bytes);
-      }
+    std::vector<View> views(kernel.reads.begin(), kernel.reads.end());
+    views.insert(views.end(), kernel.writes.begin(), kernel.writes.end());
+    for (View& view : views) {
+      // A user's span is checked at both ends. If it is empty, its address means nothing.
+      const auto bytes = static_cast<std::size_t>(user != nullptr ? view.size() : view.immediate == nullptr);
+      view.address = bytes == 0 ? nullptr : translate(view.address, bytes);
     }
-    Kernel real{
-        kernel.name, {views, kernel.reads.size()}, {views + kernel.reads.size(), next}, kernel.family};
+    const std::span<const View> all = views;
+    Kernel real{kernel.name, all.first(kernel.reads.size()), all.last(kernel.writes.size()), kernel.family};
     if (user == nullptr || user->count < 2 || user->run_on_host == nullptr)
       return inner().launch(real, stream);
 
     ShuffledKernel shuffled{*user, Shuffle(user->count, seed())};
     real.family = kernel::User{user->count, &shuffled, ShuffledKernel::run};
     inner().launch(real, stream);
+  }
+
+  // xpsim's own views are in range, but adopted memory may have been freed by its owner.
+  [[gnu::always_inline]] void translate(const View& view, View& real) const {
+    real = view;
+    if (view.immediate != nullptr) return;
+    const auto [space, block, offset] = AddressSpace::locate(view.address);
+    if (space != space_.get() || block->state != Block::live) refuse<UndefinedBehaviorError>(view.address, 1);
+    real.address = block->storage + offset;
   }
 
   bool holds(const Place& place, std::size_t bytes) const {

@@ -28,18 +28,6 @@ std::size_t repeats(const Pattern& pattern) {
   return total;
 }
 
-// Whether the two lie in different parts of a period that all strides share, as two columns do.
-bool interleaved(Run a, const Pattern& a_pattern, Run b, const Pattern& b_pattern) {
-  std::size_t period = 0;
-  for (const Pattern* pattern : {&a_pattern, &b_pattern}) {
-    for (const std::int64_t stride : pattern->strides)
-      period = std::gcd(period, static_cast<std::size_t>(stride));
-  }
-  if (period == 0) return false;
-  const std::size_t gap = (b.begin % period + period - a.begin % period) % period;
-  return gap >= a.end - a.begin && gap + (b.end - b.begin) <= period;
-}
-
 }  // namespace
 
 std::size_t Pattern::reach(std::size_t axes) const {
@@ -85,9 +73,18 @@ Footprint Footprint::of(const View& view, std::size_t offset) {
   return {{offset, offset + static_cast<std::size_t>(length)}, std::move(pattern)};
 }
 
-std::optional<std::size_t> shared_byte(const Footprint& footprint, Run run, const Pattern& pattern) {
-  if (interleaved(footprint.first, footprint.pattern, run, pattern)) return std::nullopt;
+std::size_t next_candidate(const Footprint& footprint, const Pattern& pattern, std::size_t byte) {
+  std::size_t period = 0;
+  for (const Pattern* either : {&footprint.pattern, &pattern}) {
+    for (const std::int64_t stride : either->strides)
+      period = std::gcd(period, static_cast<std::size_t>(stride));
+  }
+  if (period == 0) return byte;
+  const std::size_t phase = (byte % period + period - footprint.first.begin % period) % period;
+  return phase < footprint.first.end - footprint.first.begin ? byte : byte + period - phase;
+}
 
+std::optional<std::size_t> shared_byte(const Footprint& footprint, Run run, const Pattern& pattern) {
   const auto walk = [](Run few, const Pattern& few_pattern, Run many, const Pattern& many_pattern) {
     std::optional<std::size_t> byte;
     few_pattern.any_run(few, [&](Run range) {

@@ -56,6 +56,10 @@ struct Footprint {
   bool fills(std::size_t bytes) const { return first.begin == 0 && first.end == bytes && pattern.empty(); }
 };
 
+/// No repeat of a byte from `byte` up to the result is in `footprint`. Columns of one matrix, say, lie in
+/// different parts of a period that all their strides share.
+std::size_t next_candidate(const Footprint& footprint, const Pattern& pattern, std::size_t byte);
+
 /// A byte that is both in `footprint` and in a repeat of `run`, if there is one.
 std::optional<std::size_t> shared_byte(const Footprint& footprint, Run run, const Pattern& pattern);
 

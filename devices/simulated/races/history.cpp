@@ -37,13 +37,21 @@ std::optional<Conflict> History::conflict(const Footprint& footprint, bool write
 
 std::optional<Conflict> History::search(const Pieces& pieces, const Pattern& pattern,
                                         const Footprint& footprint, Epoch horizon) {
-  const std::size_t begin = footprint.first.begin - std::min(footprint.first.begin, pattern.reach());
   const std::size_t end = footprint.first.end + footprint.pattern.reach();
-  for (auto next = first_after(pieces, begin); next != pieces.end() && next->first < end; ++next) {
+  std::size_t from = footprint.first.begin - std::min(footprint.first.begin, pattern.reach());
+  while ((from = next_candidate(footprint, pattern, from)) < end) {
+    const auto next = first_after(pieces, from);
+    if (next == pieces.end()) break;
     const auto& [start, piece] = *next;
-    if (piece.epoch <= horizon) continue;
-    if (const auto byte = shared_byte(footprint, {start, piece.end}, pattern))
-      return Conflict{piece.access, *byte};
+    if (start > from) {
+      from = start;
+      continue;
+    }
+    if (piece.epoch > horizon) {
+      if (const auto byte = shared_byte(footprint, {start, piece.end}, pattern))
+        return Conflict{piece.access, *byte};
+    }
+    from = piece.end;
   }
   return std::nullopt;
 }

@@ -39,6 +39,11 @@ Run run_at(const void* address, std::size_t bytes) {
 
 bool touches_memory(const View& view) { return view.immediate == nullptr && view.size() != 0; }
 
+[[gnu::noinline]] void note_view_in_history(const View& view, Block& block, std::size_t offset,
+                                            const Access& access, Tick tick, const Timeline& timeline) {
+  if (touches_memory(view)) note_access(block, Footprint::of(view, offset), access, tick, timeline);
+}
+
 // The bytes of a row-major view with no gaps; 0 for any other.
 std::size_t contiguous_bytes(const View& view) {
   std::int64_t count = 1;
@@ -68,11 +73,12 @@ RaceChecker::~RaceChecker() {
 
 void* RaceChecker::allocate(std::size_t bytes, StreamHandle stream) {
   throw_deferred();
+  if (space_ != nullptr) return inner().allocate(bytes, inner_stream(stream));
   void* address = inner().allocate(bytes, inner_stream(stream));
-  if (space_ != nullptr || address == nullptr) return address;
   try {
     const DetectorLock lock;
-    blocks_[run_at(address, 0).begin] = {nullptr, detail::running_origin(), bytes, Block::live, {}};
+    if (address != nullptr)
+      blocks_[run_at(address, 0).begin] = {nullptr, detail::running_origin(), bytes, Block::live, {}};
   } catch (const std::bad_alloc&) {
     inner().deallocate(address, bytes, inner_stream(stream));
     throw;
@@ -84,18 +90,22 @@ void RaceChecker::deallocate(void* address, std::size_t bytes, StreamHandle stre
   if (address == nullptr) return;
   // Memory that only the default stream has used cannot race with a free on that stream.
   if (stream != nullptr || space_ == nullptr || AddressSpace::locate(address).block->usage.spilled) {
-    std::optional<Race> race;
-    {
-      const DetectorLock lock;
-      if (Block* block = find(address).block) {
-        race = race_of_free(*block, queue(stream));
-        reset_usage(*block);
-        blocks_.erase(run_at(address, 0).begin);
-      }
-    }
-    if (race) defer(*race);
+    check_free(address, queue(stream));
   }
   inner().deallocate(address, bytes, inner_stream(stream));
+}
+
+[[gnu::noinline]] void RaceChecker::check_free(void* address, Queue& stream) {
+  std::optional<Race> race;
+  {
+    const DetectorLock lock;
+    Block* block = find(address).block;
+    if (block == nullptr) return;
+    race = race_of_free(*block, stream);
+    reset_usage(*block);
+    blocks_.erase(run_at(address, 0).begin);
+  }
+  if (race) defer(*race);
 }
 
 void RaceChecker::copy(const Copy& copy, StreamHandle stream) {
@@ -120,7 +130,8 @@ void RaceChecker::copy(const Copy& copy, StreamHandle stream) {
       const std::int64_t shape[]{static_cast<std::int64_t>(copy.bytes)}, strides[]{1};
       const View source{const_cast<void*>(copy.source), uint8, shape, strides};
       const View destination{copy.destination, uint8, shape, strides};
-      check_views({op, {&source, from_host ? 0U : 1U}, {&destination, to_host ? 0U : 1U}, {}}, label, on);
+      if (stream != nullptr || timeline_.branched())
+        check_views({op, {&source, from_host ? 0U : 1U}, {&destination, to_host ? 0U : 1U}, {}}, label, on);
       if (!host_waits) {
         const Tick tick = timeline_.advance(on);
         if (!from_host) note_view(source, false, label, on, tick);
@@ -144,7 +155,7 @@ void RaceChecker::launch(const Kernel& kernel, StreamHandle stream) {
     const Label label = label_of(kernel.name);
     const DetectorLock lock;
     Queue& on = queue(stream);
-    check_views(kernel, label, on);
+    if (stream != nullptr || timeline_.branched()) check_views(kernel, label, on);
     const Tick tick = timeline_.advance(on);
     for (const View& view : kernel.reads) note_view(view, false, label, on, tick);
     for (const View& view : kernel.writes) note_view(view, true, label, on, tick);
@@ -226,18 +237,14 @@ StreamHandle RaceChecker::foreign_stream(std::intptr_t number) {
 }
 
 // Asking the embedding for the line costs more than a small operation does, so it waits for a second stream.
-Label RaceChecker::label_of(const char* op) const {
+inline Label RaceChecker::label_of(const char* op) const {
   const detail::Origin* origin = detail::running_origin();
   if (origin != nullptr && !origin->derived) return {origin, true};
   if (!has_streams_.load(std::memory_order_relaxed)) return {op, false};
   return {detail::intern_origin(op, detail::caller_site(), false), true};
 }
 
-Place RaceChecker::find(const void* address) {
-  if (space_ != nullptr) {
-    const Place place = AddressSpace::locate(address);
-    return place.space == space_ && place.block->state == Block::live ? place : Place{};
-  }
+Place RaceChecker::find_in_map(const void* address) {
   const std::uintptr_t number = run_at(address, 0).begin;
   const auto after = blocks_.upper_bound(number);
   if (after == blocks_.begin()) return {};
@@ -246,7 +253,6 @@ Place RaceChecker::find(const void* address) {
 }
 
 void RaceChecker::check_views(const Kernel& kernel, Label label, const Queue& stream) {
-  if (!timeline_.branched() && &stream == &default_queue_) return;
   for (const bool writes : {false, true}) {
     for (const View& view : writes ? kernel.writes : kernel.reads) {
       const auto [space, block, offset] = touches_memory(view) ? find(view.address) : Place{};
@@ -259,17 +265,15 @@ void RaceChecker::check_views(const Kernel& kernel, Label label, const Queue& st
   }
 }
 
-inline void RaceChecker::note_view(const View& view, bool writes, Label label, const Queue& stream,
-                                   Tick tick) {
+[[gnu::always_inline]] inline void RaceChecker::note_view(const View& view, bool writes, Label label,
+                                                          const Queue& stream, Tick tick) {
   const auto [space, block, offset] = find(view.address);
   if (block == nullptr) return;
   const bool whole = contiguous_bytes(view) == block->bytes;
-  if (tick.track == Timeline::default_track &&
-      note_in_place(block->usage, whole, writes, label, tick.epoch, timeline_)) {
-    return;
+  if (tick.track != Timeline::default_track ||
+      !note_in_place(block->usage, whole, writes, label, tick.epoch, timeline_)) {
+    note_view_in_history(view, *block, offset, {label, stream.number, writes}, tick, timeline_);
   }
-  if (!touches_memory(view)) return;
-  note_access(*block, Footprint::of(view, offset), {label, stream.number, writes}, tick, timeline_);
 }
 
 std::optional<Race> RaceChecker::race_of_free(const Block& block, Queue& stream) {

@@ -62,9 +62,15 @@ class RaceChecker final : public DeviceWrapper, public std::enable_shared_from_t
   }
   void take_and_throw_deferred();
   void defer(const Race& race);
+  void check_free(void* address, Queue& stream);
 
   // The rest need the DetectorLock.
-  Place find(const void* address);
+  Place find(const void* address) {
+    if (space_ == nullptr) return find_in_map(address);
+    const Place place = AddressSpace::locate(address);
+    return place.space == space_ && place.block->state == Block::live ? place : Place{};
+  }
+  Place find_in_map(const void* address);
   void check_views(const Kernel& kernel, Label label, const Queue& stream);
   void note_view(const View& view, bool writes, Label label, const Queue& stream, Tick tick);
   std::optional<Race> race_of_free(const Block& block, Queue& stream);
