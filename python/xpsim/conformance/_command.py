@@ -1,0 +1,106 @@
+"""What `xpsim conformance` does with its arguments."""
+
+import argparse
+import os
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+from ._grading import Grader, select_checks
+from ._html import as_html
+from ._known import Known
+from ._pairs import move_between_pairs
+from ._process import DEFAULT_TIMEOUT, CannotRunError
+from ._report import Report, as_json
+from ._text import describe_pairs, describe_report, describe_tally
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Return 0 with no findings, 1 with some, and 2 if the kit could not run."""
+    try:
+        _check_arguments(arguments)
+        timeout = DEFAULT_TIMEOUT if arguments.timeout is None else arguments.timeout
+        report = Report()
+        if arguments.known and not (arguments.update_known and not arguments.known.exists()):
+            report.known = Known.read(arguments.known)
+        if arguments.pairs:
+            _say("Moving data between the frameworks...")
+            report.pairs = move_between_pairs(arguments.modules, arguments.device, timeout)
+            _say(describe_pairs(report.pairs))
+        else:
+            _grade(report, arguments, timeout)
+        if arguments.update_known:
+            report.known.update(report.grades)
+            _write(arguments.known, report.known.text())
+        _say(describe_report(report))
+        if arguments.json:
+            _write(arguments.json, as_json(report))
+        if arguments.html:
+            _write(arguments.html, as_html(report))
+    except CannotRunError as error:
+        print(f"xpsim conformance: {error}", file=sys.stderr)
+        return 2
+    return 1 if report.findings() else 0
+
+
+def _check_arguments(arguments: argparse.Namespace) -> None:
+    if not (arguments.modules or arguments.pairs):
+        raise CannotRunError("name a module, as in `xpsim conformance numpy`, or pass --pairs")
+    if arguments.pairs and (arguments.check or arguments.level or arguments.known):
+        raise CannotRunError("--check, --level and --known do not apply to --pairs")
+    if arguments.update_known and not arguments.known:
+        raise CannotRunError("--update-known needs --known FILE")
+    files = [path for path in (arguments.json, arguments.html, arguments.known) if path]
+    if len({path.resolve() for path in files}) < len(files):
+        raise CannotRunError("--json, --html and --known need a file each")
+    # Better now than after the run.
+    for path in (arguments.json, arguments.html, arguments.update_known and arguments.known):
+        if path and path.is_dir():
+            raise CannotRunError(f"cannot write {path}: it is a folder")
+        if path and not path.parent.is_dir():
+            raise CannotRunError(f"cannot write {path}: there is no folder {path.parent}")
+
+
+def _grade(report: Report, arguments: argparse.Namespace, timeout: float) -> None:
+    report.checks = select_checks(arguments.check, arguments.level or "strict")
+    width = max(len(check.name) for check in report.checks)
+    with ExitStack() as stack:
+        # Load them all first, so that a wrong name is told at once.
+        loaded = [stack.enter_context(Grader(name, arguments.device, timeout)) for name in arguments.modules]
+        for grader in {grader.library.name: grader for grader in loaded}.values():
+            library = grader.library
+            title = f"{library.name} {library.version}".strip()
+            _say(f"{title} on {', '.join(device.label for device in library.devices)}")
+            tallies = {}
+            for check in report.checks:
+                _say(f"  {check.name:{width}}  {check.level:11}  ", end="")
+                tallies[check.name] = grader.run(check)
+                _say(describe_tally(tallies[check.name]))
+            _say("")
+            report.grades.append(grader.grade(tallies))
+            grader.close()
+
+
+def _say(text: str, end: str = "\n") -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), end=end, flush=True)
+    except BrokenPipeError:  # as after `| head`: the files and the exit status are still wanted
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _write(path: Path, text: str) -> None:
+    """Replace a file in one step, so that an interrupted run never damages it."""
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a terminal
+            path.write_text(text, encoding="utf-8")
+            return
+        target = path.resolve()
+        draft = target.with_name(f".{target.name}.{os.getpid()}")
+        try:
+            draft.write_text(text, encoding="utf-8")
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise CannotRunError(f"cannot write {path}: {error.strerror}") from None
