@@ -31,6 +31,18 @@ Matrix<T> matrix_of(const View& view, std::int64_t batch) {
 }
 
 template <class T>
+inline T row_times_column(Matrix<T> a, std::int64_t i, Matrix<T> b, std::int64_t j, Pace& pace) {
+  T total{};
+  for (std::int64_t k = 0; k < a.columns;) {
+    const std::int64_t count = std::min<std::int64_t>(a.columns - k, 1 << 16);
+    for (const std::int64_t end = k + count; k < end; ++k)
+      total = math::add(total, math::multiply(a(i, k), b(k, j)));
+    pace.advance(count);
+  }
+  return total;
+}
+
+template <class T>
 void multiply_by_loops(Matrix<T> a, Matrix<T> b, T* __restrict out, Pace& pace) {
   const bool by_rows = b.column_stride == 1 && b.columns >= 8;
   for (std::int64_t i = 0; i < a.rows; ++i, out += b.columns) {
@@ -43,13 +55,7 @@ void multiply_by_loops(Matrix<T> a, Matrix<T> b, T* __restrict out, Pace& pace) 
         pace.advance(b.columns);
       }
     } else {
-      for (std::int64_t j = 0; j < b.columns; ++j) {
-        T total{};
-        for (std::int64_t k = 0; k < a.columns; ++k)
-          total = math::add(total, math::multiply(a(i, k), b(k, j)));
-        out[j] = total;
-        pace.advance(a.columns);
-      }
+      for (std::int64_t j = 0; j < b.columns; ++j) out[j] = row_times_column(a, i, b, j, pace);
     }
   }
 }
@@ -144,7 +150,7 @@ void multiply_vector(const BlasMatrix<T>& matrix, bool from_left, const T* vecto
   const Cblas<T>& blas = Cblas<T>::get();
   const bool stored = matrix.form == as_stored;
   const int rows = stored ? matrix.rows : matrix.columns, columns = stored ? matrix.columns : matrix.rows;
-  // Some releases of OpenBLAS scale `out` by zero, which keeps a NaN that happened to be there.
+  // A BLAS may multiply `out` by the zero, which would keep a NaN that happened to be there.
   std::fill_n(out, from_left ? matrix.columns : matrix.rows, T{});
   blas.gemv(row_major, stored == from_left ? transposed : as_stored, rows, columns, blas.one, matrix.data,
             matrix.leading, vector, stride, blas.zero, out, 1);

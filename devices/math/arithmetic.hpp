@@ -152,7 +152,8 @@ XPSIM_MATH T abs(T x) {
 
 template <class T>
 XPSIM_MATH T abs(Complex<T> z) {
-  return hypot(z.re, z.im);
+  const double re = z.re, im = z.im, squares = re * re + im * im;
+  return squares > 1e-290 && squares < 1e290 ? T(sqrt(squares)) : hypot(z.re, z.im);  // hypot is slow.
 }
 
 template <class T>
@@ -184,19 +185,16 @@ XPSIM_MATH T conj(T x) {
     return x;
 }
 
-// An integer is already rounded.
-template <class T>
-XPSIM_MATH T ceil(T x) {
-  return x;
-}
-template <class T>
-XPSIM_MATH T floor(T x) {
-  return x;
-}
-template <class T>
-XPSIM_MATH T trunc(T x) {
-  return x;
-}
+#define XPSIM_KEEPS_INTEGERS(name) \
+  template <class T>               \
+  XPSIM_MATH T name(T x) {         \
+    return x;                      \
+  }
+XPSIM_KEEPS_INTEGERS(ceil)
+XPSIM_KEEPS_INTEGERS(floor)
+XPSIM_KEEPS_INTEGERS(trunc)
+#undef XPSIM_KEEPS_INTEGERS
+
 template <class T>
 XPSIM_MATH T round(T x) {
   if constexpr (is_complex<T>)
