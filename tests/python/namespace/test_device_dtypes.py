@@ -121,3 +121,9 @@ def test_an_integer_that_does_not_fit_is_refused():
     for way in ways:
         with pytest.raises(OverflowError):
             way()
+
+
+@pytest.mark.parametrize("rounding", [xp.ceil, xp.floor, xp.round, xp.trunc])
+def test_a_large_integer_becomes_the_nearest_float32_which_rounding_keeps(rounding):
+    x = xp.asarray(-147138023605.0, device=NO_FLOAT64)
+    assert float(rounding(x)) == float(x) == -147138019328.0
