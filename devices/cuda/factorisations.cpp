@@ -157,8 +157,8 @@ class Job {
                                    work...);
         });
     if (!solving)
-      return a.launch("signed_diagonal", {.extra = pivots[0], .write = kernel_.writes[0].address},
-                      batch_ * n_);
+      return a.launch("signed_diagonal",
+                      {.extra = pivots[0], .write = kernel_.writes[0].address, .info = info(0)}, batch_ * n_);
 
     const Long sides = kernel_.reads[1].shape[2];
     const Matrices x = matrices(dtype_, n_, sides);
@@ -274,7 +274,8 @@ class Job {
     // As on the host, eigh gives NaN for a matrix that is not finite, and no error.
     if (factorise.nan_on_failure || factorise.kind == Kind::eigh) {
       for (const View& write : kernel_.writes) {
-        const MatrixArguments arguments{write.address, batch_, 1, write.size() / batch_, codes_.get()};
+        const MatrixArguments arguments{write.address, batch_,  1,      write.size() / batch_,
+                                        nullptr,       nullptr, info(0)};
         queue_.launch_each(instance_of("spoil", {type_name(write.dtype)}), write.size(), &arguments);
       }
     }

@@ -53,7 +53,7 @@ int Gpu::attribute(int which) const {
 // The default pool is shared with other libraries, and gives all back at each synchronisation.
 void Gpu::open_pool() {
   const Entered entered(*this);
-  const api::PoolProperties properties{api::pinned_allocation, 0, api::device_location, device_, {}};
+  const api::PoolProperties properties{api::pinned_allocation, 0, api::device_location, ordinal, {}};
   pool_ = driver.cuMemPoolCreate.make(&properties);
   std::uint64_t kept_bytes = memory_bytes / 4;
   driver.cuMemPoolSetAttribute(pool_, api::release_threshold, &kept_bytes);

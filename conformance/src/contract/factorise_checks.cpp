@@ -102,8 +102,9 @@ class Trial {
 
   void check_failure(bool nan_on_failure) {
     const bool needs_nan = kind_ == Kind::svd || kind_ == Kind::eig;
-    for (std::int64_t j = 0; j < n_; ++j)
-      reads_[0][(m_ + 1) * n_ + j] = floating(needs_nan ? not_a_number : 0);
+    // The second column of the second matrix.
+    for (std::int64_t i = 0; i < m_; ++i)
+      reads_[0][(m_ + i) * n_ + 1] = floating(needs_nan ? not_a_number : 0);
     Tensors results;
     try {
       results = launch(false, nan_on_failure);

@@ -70,6 +70,8 @@ __device__ inline void store_index(Indices indices, Index offset, Index value) {
 template <int operands>
 __device__ void find_offsets(const Walk& walk, Index i, Index (&offsets)[operands]) {
   for (int k = 0; k < operands; ++k) offsets[k] = 0;
+  // Unrolled, its divisions take so many registers that fewer threads fit a multiprocessor.
+#pragma unroll 1
   for (int axis = walk.axes - 1; axis > 0; --axis) {
     const Index rest = i / walk.shape[axis];
     for (int k = 0; k < operands; ++k) offsets[k] += (i - rest * walk.shape[axis]) * walk.strides[k][axis];

@@ -139,6 +139,7 @@ struct MatrixArguments {
   Index batch, rows, columns;
   const void* extra;
   void* write;
+  const int* info;  ///< What cuSOLVER said of each matrix.
   bool above;
 };
 

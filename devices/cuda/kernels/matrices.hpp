@@ -48,22 +48,23 @@ XPSIM_GLOBAL(screen, MatrixArguments) {
   }
 }
 
-/// Fills with NaN each matrix for which either row of `extra`, a [2, batch] of int, is not zero.
+/// Fills with NaN each matrix for which either row of `info`, here a [2, batch], is not zero.
 template <class T>
 XPSIM_GLOBAL(spoil, MatrixArguments) {
   XPSIM_EACH_INDEX(i, a.batch * a.rows * a.columns) {
     const Index matrix = i / (a.rows * a.columns);
-    if (load<int>(a.extra, matrix) == 0 && load<int>(a.extra, a.batch + matrix) == 0) continue;
+    if (a.info[matrix] == 0 && a.info[a.batch + matrix] == 0) continue;
     store(a.matrices, i, math::cast<T>(Complex<double>{math::not_a_number(), math::not_a_number()}));
   }
 }
 
 /// The diagonals, with the first element negated if `extra`, getrf's pivots from 1, swap an odd number of
-/// rows.
+/// rows. getrf promises nothing of what follows a zero pivot, so that is given as zeros.
 template <class T>
 XPSIM_GLOBAL(signed_diagonal, MatrixArguments) {
   XPSIM_EACH_INDEX(i, a.batch * a.rows) {
-    T value = load<T>(a.matrices, i * a.rows + i % a.rows);
+    const int zero_pivot = a.info[i / a.rows];
+    T value = zero_pivot > 0 && i % a.rows >= zero_pivot ? T{} : load<T>(a.matrices, i * a.rows + i % a.rows);
     for (Index row = 0; i % a.rows == 0 && row < a.rows; ++row) {
       if (load<Index>(a.extra, i + row) != row + 1) value = math::negative(value);
     }

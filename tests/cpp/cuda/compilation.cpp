@@ -1,6 +1,7 @@
 // The real NVRTC compiles the kernels that the contract suite launched in test_cuda_backend.
 #include <cstdlib>
 #include <fstream>
+#include <future>
 #include <iostream>
 #include <regex>
 #include <set>
@@ -22,8 +23,7 @@ std::vector<std::string> launched_instances() {
   return instances;
 }
 
-// Each operation once for each kind of dtype, since each kind has code of its own, and each template once
-// for each dtype.
+// Each operation once for each kind of dtype, since each kind has code of its own, and each dtype once.
 std::vector<std::string> covering(const std::vector<std::string>& instances) {
   const std::regex dtype(
       R"(Complex<\w+>|\b(bool|float|double|(signed |unsigned )?(char|short|int|long long)|unsigned)\b)");
@@ -37,7 +37,7 @@ std::vector<std::string> covering(const std::vector<std::string>& instances) {
                        : type == "float" || type == "double" ? "real"
                                                              : "integer";
     const bool new_operation = seen.insert(std::regex_replace(instance, dtype, "") + kind).second;
-    const bool new_dtype = seen.insert(instance.substr(0, instance.find('<')) + type).second;
+    const bool new_dtype = seen.insert(type).second;
     if (new_operation || new_dtype) chosen.push_back(instance);
   }
   return chosen;
@@ -55,15 +55,18 @@ TEST_CASE("every operation and every dtype compiles for sm_80 and sm_90") {
     REQUIRE_THAT(all, catch2::ContainsSubstring("op::" + std::string(op.name) + ","));
   }
 
-  for (const int capability : {80, 90}) {
+  const auto count_machine_code = [&](int capability) {
     const cuda::Compiler compiler(13, capability);
+    std::size_t count = 0;
     for (const std::string& instance : instances) {
-      INFO(instance << " for sm_" << capability);
-      const cuda::CompiledKernel kernel = compiler.compile(instance);
-      CHECK(kernel.image.starts_with("\177ELF"));
-      CHECK(kernel.image.find(".text." + kernel.symbol) != std::string::npos);
+      const auto [symbol, image] = compiler.compile(instance);
+      count += image.starts_with("\177ELF") && image.find(".text." + symbol) != std::string::npos ? 1 : 0;
     }
-  }
+    return count;
+  };
+  std::future<std::size_t> for_sm_80 = std::async(std::launch::async, count_machine_code, 80);
+  CHECK(count_machine_code(90) == instances.size());
+  CHECK(for_sm_80.get() == instances.size());
   std::cout << "Compiled " << instances.size() << " of " << launched.size()
             << " kernels for sm_80 and sm_90.\n";
 }

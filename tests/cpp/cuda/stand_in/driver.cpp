@@ -33,6 +33,7 @@ struct Module : Object {
 
 std::multimap<CUdevice, std::uintptr_t> retained_contexts;
 constexpr std::uintptr_t first_context = 0x100;
+constexpr CUdevice first_device = 40;  // A CUdevice is a handle, and need not be the ordinal.
 
 void* pointer(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
 
@@ -63,7 +64,8 @@ CUresult cuGetErrorName(CUresult error, const char** name) {
 CUresult cuDeviceGetCount(int* count) { CALL(*count = controls().gpus;); }
 
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {
-  CALL(require(ordinal >= 0 && ordinal < controls().gpus, "the ordinal is in range"); *device = ordinal;);
+  CALL(require(ordinal >= 0 && ordinal < controls().gpus, "the ordinal is in range");
+       *device = first_device + ordinal;);
 }
 
 CUresult cuDeviceGetName(char* name, int length, CUdevice) {
@@ -100,9 +102,9 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
 
 CUresult cuCtxPushCurrent(CUcontext context) {
   CALL({
-    const auto gpu = static_cast<int>(number_of(context) - first_context);
-    require(retained_contexts.contains(gpu), "a context is retained while it is used");
-    context_stack().push_back(gpu);
+    const auto device = static_cast<CUdevice>(number_of(context) - first_context);
+    require(retained_contexts.contains(device), "a context is retained while it is used");
+    context_stack().push_back(device - first_device);
   });
 }
 

@@ -150,6 +150,8 @@ Status cusolverDnXgetrf(SESSION, int64_t m, int64_t n, Type type, void* a, int64
       std::vector<int> narrow(static_cast<std::size_t>(std::min(m, n)));
       lapack(type, "getrf", {m, n, a, lda, narrow.data(), info});
       std::ranges::copy(narrow, pivots);
+      // Unlike LAPACK, it does not promise to go on past a zero pivot.
+      for (int64_t i = *info; *info > 0 && i < std::min(m, n); ++i) put(a, type, i + i * lda, NAN);
     });
   });
 }
