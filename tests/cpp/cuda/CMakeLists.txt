@@ -39,8 +39,7 @@ foreach(source tests/gpu/contract.cpp docs/examples/scale.cpp)
   add_custom_command(
     OUTPUT ${program}.o
     COMMAND ${XPSIM_CUDA_TOOLKIT}/bin/nvcc -ccbin ${CMAKE_CXX_COMPILER} -std=c++20 -x cu -MD -MF ${program}.d
-            -gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=sm_90
-            -gencode=arch=compute_75,code=compute_75
+            -arch=compute_75 -code=sm_80,sm_90,compute_75
             "-I$<JOIN:$<REMOVE_DUPLICATES:$<TARGET_PROPERTY:xpsim_conformance,INCLUDE_DIRECTORIES>>,;-I>"
             -c ${PROJECT_SOURCE_DIR}/${source} -o ${program}.o
     DEPENDS ${PROJECT_SOURCE_DIR}/${source}

@@ -1,0 +1,14 @@
+set_up_cuda_toolkit
+build test_cuda_backend test_cuda_toolkit gpu_programs _core
+
+say "The backend on a stand-in for the driver"
+build/dev/bin/test_cuda_backend
+
+say "The declarations and the kernels against NVIDIA's toolkit"
+XPSIM_CUDA_LIBRARY_DIR=$cuda_libraries XPSIM_CACHE_DIR=$PWD/build/dev/cuda-cache build/dev/bin/test_cuda_toolkit
+
+say "Python on the stand-in"
+python -m pytest -q tests/cpp/cuda
+
+say "The tests that need a GPU"
+python -m pytest -q -rs tests/gpu
