@@ -223,6 +223,11 @@ class Xpsim(Framework):
     def is_writable(self, x: Any) -> bool:
         return not export(x).read_only  # it depends on the device
 
+    def stream(self, device: Any) -> Any | None:
+        from xpsim import sim
+
+        return sim.current_stream(device)
+
 
 # xpsim precedes array-api-strict, because under the alias both own the same arrays.
 BUILT_IN = (NumPy(), Xpsim(), ArrayApiStrict(), PyTorch(), Jax(), CuPy())

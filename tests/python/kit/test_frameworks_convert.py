@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from xpsim import frameworks
+from xpsim import frameworks, sim
 from xpsim.frameworks import convert
 
 VALUES = np.arange(6, dtype="float32").reshape(2, 3)
@@ -101,6 +101,15 @@ def test_xpsim_arrays_are_immutable_where_their_device_is():
     x = convert(VALUES, to="xpsim", device="jax_like")
     assert not frameworks.detect(x).is_writable(x)
     assert frameworks.detect(x).is_writable(convert(x, device="device1"))
+
+
+def test_xpsim_gives_the_current_stream_of_a_device():
+    framework = frameworks.get("xpsim")
+    gpu = framework.device("cuda_like")
+    side = sim.Stream(gpu)
+    with side:
+        assert framework.stream(gpu).handle == side.handle
+    assert framework.stream(gpu).handle != side.handle
 
 
 def test_copy_false_raises_where_only_a_copy_would_do():
