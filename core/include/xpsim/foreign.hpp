@@ -12,6 +12,9 @@ namespace xpsim {
 /// device of your own. All memory that the host can read, pinned too, is asked for as {1, 0}.
 using DeviceFinder = std::function<DeviceRef(DeviceTag)>;
 
+/// The id by which a DeviceFinder is asked for any device of a type, because a stream names no id.
+inline constexpr std::int32_t any_device_id = -1;
+
 namespace detail {
 
 /// The device types that have rules of their own here.
@@ -23,7 +26,7 @@ inline constexpr std::int32_t cpu = 1, cuda = 2, cuda_host = 3, simulator = 9, r
 DeviceRef find_device(const DeviceFinder& find, std::int32_t type, std::int64_t id);
 
 /// The same, but it throws BufferError with the numbers if there is none.
-DeviceRef require_device(const DeviceFinder& find, std::int32_t type, std::int64_t id, const char* op);
+DeviceRef require_device(const DeviceFinder& find, std::int32_t type, std::int64_t id, const char* what);
 
 /// Runs a producer's deleter or release callback. A host language may stand in between, to keep its
 /// own state from the callback, or to leak once it has shut down.

@@ -72,7 +72,7 @@ Array from_dlpack(dlpack::Tensor tensor, const DeviceFinder& find, const Placeme
   const auto owner = std::make_shared<Tensor>(std::move(tensor));
   const Layout& layout = owner->layout();
   const std::uint64_t flags = owner->versioned() != nullptr ? owner->versioned()->flags : 0;
-  DeviceRef source = detail::require_device(find, layout.device_type, layout.device_id, op);
+  DeviceRef source = detail::require_device(find, layout.device_type, layout.device_id, "The DLPack tensor");
   const DType dtype = dtype_in(layout);
   if (layout.ndim < 0 || layout.ndim > max_ndim)
     fail<BufferError>(op, "() got ndim=", layout.ndim, ", but an array has 0 to ", max_ndim, " dimensions.");

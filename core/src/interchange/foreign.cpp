@@ -13,13 +13,14 @@ std::atomic<void (*)(Release, void*)> release_runner{nullptr};
 DeviceRef find_device(const DeviceFinder& find, std::int32_t type, std::int64_t id) {
   if (type == device_type::cpu || type == device_type::cuda_host || type == device_type::rocm_host)
     return find({device_type::cpu, 0});
-  return std::in_range<std::int32_t>(id) ? find({type, static_cast<std::int32_t>(id)}) : nullptr;
+  return id != any_device_id && std::in_range<std::int32_t>(id) ? find({type, static_cast<std::int32_t>(id)})
+                                                                : nullptr;
 }
 
-DeviceRef require_device(const DeviceFinder& find, std::int32_t type, std::int64_t id, const char* op) {
+DeviceRef require_device(const DeviceFinder& find, std::int32_t type, std::int64_t id, const char* what) {
   DeviceRef device = find_device(find, type, id);
   if (!device) {
-    fail<BufferError>(op, "() got data on device type ", type, " with id ", id,
+    fail<BufferError>(what, " is on device type ", type, " with id ", id,
                       ", which is none of xpsim's devices. Have its producer copy it to the CPU.");
   }
   return device;

@@ -1,0 +1,68 @@
+// The owner of one of Arrow's C structs.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include <xpsim/arrow_abi.hpp>
+#include <xpsim/foreign.hpp>
+
+namespace xpsim::arrow {
+
+/// Holds an ArrowSchema, ArrowArray, ArrowDeviceArray, ArrowArrayStream or ArrowDeviceArrayStream, and
+/// releases it once, on any thread. Every move leaves its source released.
+template <class Struct>
+class Owned {
+ public:
+  /// A released struct, which a producer may fill through get().
+  Owned() = default;
+  /// Moves a producer's struct in. Null counts as released.
+  explicit Owned(Struct* source) noexcept {
+    if (source == nullptr) return;
+    struct_ = *source;
+    releasable(*source).release = nullptr;
+  }
+  Owned(Owned&& other) noexcept : Owned(&other.struct_) {}
+  Owned& operator=(Owned other) noexcept {
+    std::swap(struct_, other.struct_);
+    return *this;
+  }
+  ~Owned() { release(); }
+
+  /// Whether it is not released.
+  explicit operator bool() const { return releasable(struct_).release != nullptr; }
+
+  Struct* get() { return &struct_; }
+  Struct* operator->() { return &struct_; }
+  const Struct* operator->() const { return &struct_; }
+
+  /// Releases the struct now. A second call does nothing.
+  void release() noexcept {
+    auto& target = releasable(struct_);
+    if (target.release == nullptr) return;
+    using Target = std::remove_reference_t<decltype(target)>;
+    detail::run_release([](void* self) { static_cast<Target*>(self)->release(static_cast<Target*>(self)); },
+                        &target);
+    target.release = nullptr;
+  }
+
+  /// Moves the struct out to a consumer, who must release it.
+  void move_to(Struct* destination) noexcept {
+    *destination = struct_;
+    releasable(struct_).release = nullptr;
+  }
+
+ private:
+  template <class Self>
+  static auto& releasable(Self& self) {
+    if constexpr (std::is_same_v<Struct, ArrowDeviceArray>) {
+      return self.array;
+    } else {
+      return self;
+    }
+  }
+
+  Struct struct_{};
+};
+
+}  // namespace xpsim::arrow
