@@ -8,6 +8,7 @@
 
 #include <xpsim/detail/message.hpp>
 #include <xpsim/devices.hpp>
+#include <xpsim/foreign.hpp>
 #include <xpsim/profile.hpp>
 #include <xpsim/scope.hpp>
 
@@ -189,7 +190,7 @@ std::vector<DeviceRef> devices() {
 DeviceRef device_with_tag(DeviceTag tag) {
   const Entry* entry = registry().find_if([&](const Device& device) {
     const DeviceInfo& info = device.info();
-    return info.tag == tag || (info.host_readable && info.tag.type == tag.type);
+    return info.tag == tag || (info.tag.type == tag.type && (info.host_readable || tag.id == any_device_id));
   });
   return entry != nullptr ? entry->device : cuda::device_with_tag(tag);
 }

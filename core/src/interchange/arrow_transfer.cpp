@@ -79,11 +79,11 @@ class Transfer {
   const void* copy_bytes(const void* buffer, std::int64_t first, std::int64_t bytes) {
     if (bytes == 0) return nullptr;
     const void* from = advanced(buffer, first);
+    // A length that the source does not have is its fault, and should not look like a full device.
+    source_->adopt(advanced(from, 0), static_cast<std::size_t>(bytes));
     if (source_->info().host_readable) return allocate(bytes, from);
     if (!target_.device->info().host_readable)
       return allocate(bytes, read_buffer(source_, from, bytes, target_.site).data());
-    // A length that the source does not have is its fault, and should not look like a full device.
-    source_->adopt(advanced(from, 0), static_cast<std::size_t>(bytes));
     void* to = allocate(bytes, nullptr);
     copy_out(source_, from, bytes, to, target_.site);
     return to;
@@ -121,7 +121,6 @@ class Transfer {
 
 std::vector<std::uint8_t> read_buffer(const DeviceRef& device, const void* address, std::int64_t bytes,
                                       Site site) {
-  device->adopt(advanced(address, 0), static_cast<std::size_t>(bytes));
   std::vector<std::uint8_t> host(static_cast<std::size_t>(bytes));
   copy_out(device, address, bytes, host.data(), site);
   return host;

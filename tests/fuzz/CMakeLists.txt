@@ -1,0 +1,26 @@
+# A project of its own, because libFuzzer needs clang. It builds no device and no BLAS; ./dev fuzz runs it.
+cmake_minimum_required(VERSION 3.24)
+project(xpsim_fuzz LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+# Unoptimised, because that compiles several times faster.
+add_compile_options(-gline-tables-only -ffunction-sections ${sanitizers})
+add_link_options(-Wl,--gc-sections ${sanitizers})
+
+set(core ${CMAKE_CURRENT_SOURCE_DIR}/../../core)
+include_directories(${core}/include ${core}/src)
+file(GLOB fuzzed CONFIGURE_DEPENDS ${core}/src/interchange/*.cpp)
+file(GLOB beneath CONFIGURE_DEPENDS ${core}/src/*.cpp)
+foreach(chapter creation elementwise joining manipulation statistics)
+  list(APPEND beneath ${core}/src/functions/${chapter}.cpp)
+endforeach()
+# Only the importers guide the search.
+set_source_files_properties(${fuzzed} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+add_library(core STATIC ${fuzzed} ${beneath})
+
+foreach(target arrow_format arrow_import dlpack_import)
+  add_executable(${target} ${target}.cpp)
+  target_link_libraries(${target} PRIVATE core -fsanitize=fuzzer)
+endforeach()

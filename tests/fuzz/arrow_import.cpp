@@ -1,0 +1,219 @@
+// The importers of Arrow arrays and streams on any structs, and every use of what they accept.
+#include <cerrno>
+#include <deque>
+
+#include <xpsim/arrow.hpp>
+
+#include "choices.hpp"
+
+using namespace xpsim;
+using namespace xpsim::arrow;
+
+namespace {
+
+struct Type {
+  const char* format;
+  int buffers;
+  int children;
+  int offset_bytes = 0;
+};
+constexpr Type types[] = {{"i", 2, 0},     {"b", 2, 0},     {"g", 2, 0},    {"C", 2, 0},
+                          {"n", 0, 0},     {"w:3", 2, 0},   {"w:0", 2, 0},  {"d:9,2", 2, 0},
+                          {"tsu:Z", 2, 0}, {"u", 3, 0, 4},  {"Z", 3, 0, 8}, {"+l", 2, 1, 4},
+                          {"+L", 2, 1, 8}, {"+m", 2, 1, 4}, {"+w:0", 1, 1}, {"+w:1", 1, 1},
+                          {"+w:6", 1, 1},  {"+s", 1, 0},    {"+s", 1, 2},   {"+w:2147483647", 1, 1}};
+constexpr const char* tensors[] = {R"({"shape":[2,3],"permutation":[1,0]})", R"({"shape":[]})",
+                                   R"({"shape":[0,4611686018427387904]})", R"({"shape":[1,1]})"};
+
+int owed_releases = 0;
+
+template <class Struct>
+void count_release(Struct* self) {
+  --owed_releases;
+  self->release = nullptr;
+}
+
+/// Builds structs that are mostly right. Each list is exactly as long as its struct says.
+class Producer {
+ public:
+  explicit Producer(fuzz::Choices& choices) : choose(choices), device(*choose.device()) { add(0, 0); }
+
+  void give(ArrowSchema* out) {
+    *out = schemas_.front();
+    owed_releases += out->release != nullptr ? 1 : 0;
+  }
+  void give(ArrowArray* out) {
+    *out = arrays_.front();
+    owed_releases += out->release != nullptr ? 1 : 0;
+  }
+  void give(ArrowDeviceArray* out) {
+    *out = {{}, choose.count(1), choose.or_any(device.info().tag.type), choose.rarely() ? &event_ : nullptr};
+    give(&out->array);
+  }
+
+  template <class Struct>
+  Owned<Struct> give() {
+    Owned<Struct> owned;
+    give(owned.get());
+    return owned;
+  }
+
+  template <class Stream>
+  Owned<Stream> give_stream() {
+    Owned<Stream> stream;
+    if constexpr (std::is_same_v<Stream, ArrowDeviceArrayStream>)
+      stream->device_type = choose.or_any(device.info().tag.type);
+    stream->private_data = this;
+    stream->release = count_release;
+    ++owed_releases;
+    if (!choose.rarely()) stream->get_last_error = [](Stream*) { return "\xff"; };
+    if (!choose.rarely())
+      stream->get_schema = [](Stream* self, ArrowSchema* out) { return of(self).answer(out); };
+    if (!choose.rarely()) {
+      stream->get_next = [](Stream* self, auto* out) {
+        return of(self).choose.ConsumeBool() ? of(self).answer(out) : 0;
+      };
+    }
+    return stream;
+  }
+
+  fuzz::Choices& choose;
+  fuzz::HeapDevice& device;
+
+ private:
+  static Producer& of(auto* stream) { return *static_cast<Producer*>(stream->private_data); }
+
+  int answer(auto* out) {
+    if (choose.rarely()) return EIO;
+    give(out);
+    return 0;
+  }
+
+  const char* metadata() {
+    std::string bytes;
+    const auto put = [&](std::size_t size) {
+      const std::int32_t count = choose.rarely() ? -1 : static_cast<std::int32_t>(size);
+      bytes.append(reinterpret_cast<const char*>(&count), sizeof count);
+    };
+    put(2);
+    for (const std::string& text :
+         {std::string("ARROW:extension:name"), text_or("arrow.fixed_shape_tensor"),
+          std::string("ARROW:extension:metadata"), text_or(tensors[choose.below(4)])}) {
+      put(text.size());
+      bytes += text;
+    }
+    return texts_.emplace_back(bytes).data();
+  }
+
+  std::string text_or(const char* usual) {
+    return choose.rarely() ? choose.ConsumeRandomLengthString(40) : usual;
+  }
+
+  const void* buffer(int offset_bytes) {
+    if (choose.rarely()) return nullptr;
+    const unsigned skipped = choose.rarely() ? 1 : 0;
+    std::vector<std::uint8_t> bytes(1024 - 4 * choose.below(256),
+                                    static_cast<std::uint8_t>(~choose.below(256)));
+    const std::int64_t step = choose.below(3);
+    for (std::size_t i = 0; offset_bytes != 0 && skipped + (i + 1) * offset_bytes <= bytes.size(); ++i) {
+      const std::int64_t offset =
+          i < 4 && choose.rarely() ? choose.count(256) : step * static_cast<std::int64_t>(i);
+      std::memcpy(&bytes[skipped + i * offset_bytes], &offset, offset_bytes);
+    }
+    return static_cast<std::uint8_t*>(device.lend(std::move(bytes))) + skipped;
+  }
+
+  /// Adds a node and its descendants, and returns its number.
+  std::size_t add(int depth, std::int64_t least_length) {
+    const std::size_t number = schemas_.size();
+    const Type type = types[depth < 70 && number < 100 ? choose.below(std::size(types)) : 0];
+    ArrowSchema& schema = schemas_.emplace_back();
+    ArrowArray& array = arrays_.emplace_back();
+    schema.format = choose.rarely() ? nullptr : texts_.emplace_back(text_or(type.format)).c_str();
+    schema.name = choose.ConsumeBool() ? "name" : nullptr;
+    if (choose.below(4) == 3) schema.metadata = metadata();
+    if (!choose.rarely()) schema.release = count_release;
+    if (!choose.rarely()) array.release = count_release;
+    array.length = choose.ConsumeBool() ? choose.count(20) : least_length;
+    array.offset = choose.count(12);
+    array.null_count = choose.ConsumeBool() ? -1 : choose.count(2);
+
+    auto& buffers = buffer_lists_.emplace_back(choose.rarely() ? choose.below(5) : type.buffers);
+    for (std::size_t i = 0; i < buffers.size(); ++i) buffers[i] = buffer(i == 1 ? type.offset_bytes : 0);
+    array.n_buffers = static_cast<std::int64_t>(buffers.size());
+    array.buffers = choose.rarely() ? nullptr : buffers.data();
+
+    auto& child_schemas = schema_lists_.emplace_back(choose.rarely() ? choose.below(3) : type.children);
+    auto& child_arrays = array_lists_.emplace_back(child_schemas.size());
+    for (std::size_t i = 0; i < child_schemas.size(); ++i) {
+      const std::size_t child = choose.rarely() ? choose.below(schemas_.size()) : add(depth + 1, 120);
+      child_schemas[i] = choose.rarely() ? nullptr : &schemas_[child];
+      child_arrays[i] = choose.rarely() ? nullptr : &arrays_[child];
+    }
+    schema.n_children = choose.rarely() ? -1 : static_cast<std::int64_t>(child_schemas.size());
+    array.n_children = choose.or_any(static_cast<std::int64_t>(child_arrays.size()));
+    schema.children = choose.rarely() ? nullptr : child_schemas.data();
+    array.children = choose.rarely() ? nullptr : child_arrays.data();
+    if (choose.below(8) == 7 && number < 100) {
+      const std::size_t values = add(depth + 1, 3);
+      if (!choose.rarely()) schema.dictionary = &schemas_[values];
+      if (!choose.rarely()) array.dictionary = &arrays_[values];
+    }
+    return number;
+  }
+
+  EventHandle event_ = nullptr;
+  std::deque<ArrowSchema> schemas_;
+  std::deque<ArrowArray> arrays_;
+  std::deque<std::string> texts_;
+  std::deque<std::vector<const void*>> buffer_lists_;
+  std::deque<std::vector<ArrowSchema*>> schema_lists_;
+  std::deque<std::vector<ArrowArray*>> array_lists_;
+};
+
+/// Whatever xpsim exports, it must accept.
+Data reimported(const Data& data) {
+  try {
+    Data again(data.export_schema(), data.export_device_array(), fuzz::find);
+    fuzz::require(again.length() == data.length() && again.format() == data.format());
+    return again;
+  } catch (const Error&) {
+    std::abort();
+  }
+}
+
+void use(Data data, fuzz::Choices& choose) {
+  for (unsigned moves = choose.below(4); moves > 0; --moves)
+    data = reimported(data.to_device(DeviceRef(choose.device())));
+  const Placement target = choose.target();
+  const Array x = asarray(data, target, choose.copy());
+  fuzz::check(x);
+  fuzz::require(x.shape()[0] == data.length());
+  reimported(Data(x));
+}
+
+void use(Reader reader, fuzz::Choices& choose) {
+  reader.send_to(choose.target());
+  if (choose.ConsumeBool()) reader = Reader(reader.export_device_stream(), fuzz::find);
+  if (choose.ConsumeBool()) return fuzz::check(asarray(reader));
+  while (const auto chunk = reader.next()) use(*chunk, choose);
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  fuzz::Choices choose(data, size);
+  const unsigned way = choose.below(4);
+  Producer producer(choose);
+  try {
+    if (way == 0)
+      use(Data(producer.give<ArrowSchema>(), producer.give<ArrowDeviceArray>(), fuzz::find), choose);
+    if (way == 1) use(Data(producer.give<ArrowSchema>(), producer.give<ArrowArray>(), fuzz::find), choose);
+    if (way == 2) use(Reader(producer.give_stream<ArrowDeviceArrayStream>(), fuzz::find), choose);
+    if (way == 3) use(Reader(producer.give_stream<ArrowArrayStream>(), fuzz::find), choose);
+  } catch (const Error&) {  // A refusal is an answer.
+  }
+  fuzz::require(owed_releases == 0);
+  for (const auto& device : fuzz::devices) device->end_loans();
+  return 0;
+}
