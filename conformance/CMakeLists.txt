@@ -1,6 +1,6 @@
 # Nothing under src/ includes Catch2, so one built library serves both of its major versions.
 xpsim_sources(sources src/*.cpp)
-add_library(xpsim_conformance STATIC ${sources})
+add_library(xpsim_conformance STATIC ${sources} $<TARGET_OBJECTS:xpsim_importers>)
 add_library(xpsim::conformance ALIAS xpsim_conformance)
 set_target_properties(xpsim_conformance PROPERTIES EXPORT_NAME conformance)
 target_include_directories(xpsim_conformance

@@ -9,7 +9,7 @@ xpsim_sources(sources src/*.cpp)
 pybind11_add_module(_core NO_EXTRAS ${sources})
 target_include_directories(_core PRIVATE src ${PROJECT_SOURCE_DIR}/devices)
 target_compile_definitions(_core PRIVATE XPSIM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(_core PRIVATE xpsim)
+target_link_libraries(_core PRIVATE xpsim xpsim_importers)
 target_precompile_headers(_core REUSE_FROM xpsim_core)
 
 if(SKBUILD)

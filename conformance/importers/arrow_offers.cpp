@@ -28,7 +28,8 @@ struct Columns {
   Column offset{"i", 3, 0, 5, {"", numbers}, {6.0, 7.0, 8.0}};
   Column offset_nulls{"i", 4, 1, 7, {validity, numbers}, {8.0, 9.0, null, 11.0}};
   Column bools{"b", 4, 0, 7, {"", validity}, {1.0, 1.0, 0.0, 1.0}};
-  Column strings{"u", 3, 1, 1, {validity, bytes_of<std::int32_t>({2, 3, 3, 3, 6}), "..axyz"}, {null, "", "xyz"}};
+  Column strings{
+      "u", 3, 1, 1, {validity, bytes_of<std::int32_t>({2, 3, 3, 3, 6}), "..axyz"}, {null, "", "xyz"}};
   Column empty{"i", 0, 0, 0, {"", ""}, {}};
   Column dictionary{"c", 3, 0, 0, {"", bytes_of<std::int8_t>({2, 0, 2})}, {8.0, 6.0, 8.0}, &offset};
 };
@@ -115,9 +116,11 @@ ArrowSchema schema_of(const Column& column, Loan& loan) {
 
 ArrowArray array_of(const Column& column, Loan& loan) {
   auto& buffers = loan.keep(std::vector<const void*>());
-  for (const std::string& bytes : column.buffers) buffers.push_back(bytes.empty() ? nullptr : loan.place(bytes));
-  ArrowArray array{column.length, column.null_count, column.offset, static_cast<std::int64_t>(buffers.size()), 0,
-                   buffers.data()};
+  for (const std::string& bytes : column.buffers)
+    buffers.push_back(bytes.empty() ? nullptr : loan.place(bytes));
+  ArrowArray array{
+      column.length, column.null_count, column.offset, static_cast<std::int64_t>(buffers.size()), 0,
+      buffers.data()};
   if (column.dictionary != nullptr) array.dictionary = &loan.keep(array_of(*column.dictionary, loan));
   return counted(array, loan);
 }
@@ -134,7 +137,9 @@ Loan& give(Trial& trial, const Column& column, ArrowArray* out) {
   Loan& loan = trial.lend("array");
   *out = array_of(column, loan);
   if (trial.record_batches) {
-    *out = counted(ArrowArray{column.length, 0, 0, 1, 1, &loan.keep<const void*>(nullptr), only_child(*out, loan)}, loan);
+    *out = counted(
+        ArrowArray{column.length, 0, 0, 1, 1, &loan.keep<const void*>(nullptr), only_child(*out, loan)},
+        loan);
   }
   return loan;
 }
@@ -250,10 +255,12 @@ Owned<ArrowArrayStream> ArrowStreamOffer::stream() const {
 }
 
 Report check_arrow(const std::function<Values(const ArrowOffer&)>& importer, const Options& options) {
-  return examine(questions_for(array_cases()), options, [&](const auto& trial) { return importer(ArrowOffer(trial)); });
+  return examine(questions_for(array_cases()), options,
+                 [&](const auto& trial) { return importer(ArrowOffer(trial)); });
 }
 
-Report check_arrow_stream(const std::function<Values(const ArrowStreamOffer&)>& importer, const Options& options) {
+Report check_arrow_stream(const std::function<Values(const ArrowStreamOffer&)>& importer,
+                          const Options& options) {
   return examine(questions_for(stream_cases()), options,
                  [&](const auto& trial) { return importer(ArrowStreamOffer(trial)); });
 }

@@ -7,7 +7,15 @@ namespace xpsim::importers {
 namespace {
 
 enum class Quirk : std::uint8_t {
-  none, null_strides, null_deleter, read_only, legacy, newer_minor, newer_major, bools, doubles
+  none,
+  null_strides,
+  null_deleter,
+  read_only,
+  legacy,
+  newer_minor,
+  newer_major,
+  bools,
+  doubles
 };
 
 /// A view of the numbers 1 to 12.
@@ -96,8 +104,10 @@ dlpack::Tensor DLPackOffer::tensor(const dlpack::Request& request) const {
   const DeviceRef& target = request.device ? request.device : device();
   const bool moves = target != device();
   const bool to_host = target->info().host_readable;
-  if (moves && !to_host) fail<BufferError>("This producer copies only to the CPU, not to ", target->name(), ".");
-  if (moves && request.copy == false) fail<CopyRequiredError>("copy=False was given, but the data is not on the CPU.");
+  if (moves && !to_host)
+    fail<BufferError>("This producer copies only to the CPU, not to ", target->name(), ".");
+  if (moves && request.copy == false)
+    fail<CopyRequiredError>("copy=False was given, but the data is not on the CPU.");
   if (to_host && request.stream) fail<ValueError>("The CPU has no streams: pass stream=None.");
 
   Loan& loan = trial_->lend("tensor", moves ? Stream::default_of(target) : trial_->stream);

@@ -25,7 +25,9 @@ bool handler_is_in_chain = false;
 std::uintptr_t page_of(std::uintptr_t address) { return address / page_bytes * page_bytes; }
 
 /// The length of the whole pages around a loan's memory.
-std::size_t pages_length(std::uintptr_t base) { return page_of(base + loan_bytes - 1) + page_bytes - page_of(base); }
+std::size_t pages_length(std::uintptr_t base) {
+  return page_of(base + loan_bytes - 1) + page_bytes - page_of(base);
+}
 
 void protect(std::uintptr_t base, int access) {
   mprotect(reinterpret_cast<void*>(page_of(base)), pages_length(base), access);
@@ -33,7 +35,8 @@ void protect(std::uintptr_t base, int access) {
 
 void on_fault(int number, siginfo_t* info, void* context) {
   if (info->si_code > 0 && Watch::catch_fault(info->si_addr)) return;
-  if ((previous_action.sa_flags & SA_SIGINFO) != 0) return previous_action.sa_sigaction(number, info, context);
+  if ((previous_action.sa_flags & SA_SIGINFO) != 0)
+    return previous_action.sa_sigaction(number, info, context);
   sigaction(number, &previous_action, nullptr);
   if (info->si_code <= 0) raise(number);  // A real fault happens again on return.
 }
@@ -41,7 +44,8 @@ void on_fault(int number, siginfo_t* info, void* context) {
 }  // namespace
 
 void Loan::Part::release() noexcept {
-  if (++releases == 1 && --loan.unreleased_ == 0 && loan.on_host_ && !loan.closed_) protect(loan.base_, PROT_NONE);
+  if (++releases == 1 && --loan.unreleased_ == 0 && loan.on_host_ && !loan.closed_)
+    protect(loan.base_, PROT_NONE);
 }
 
 Loan::Loan(const char* what, const Stream& stream)
@@ -73,7 +77,8 @@ Loan::Part& Loan::add_part() {
 void* Loan::place(std::string_view bytes) {
   auto* address = reinterpret_cast<void*>(base_ + used_);
   used_ += (bytes.size() / buffer_alignment + 1) * buffer_alignment;
-  stream_->device()->copy({Copy::Direction::to_device, address, bytes.data(), bytes.size()}, stream_->handle());
+  stream_->device()->copy({Copy::Direction::to_device, address, bytes.data(), bytes.size()},
+                          stream_->handle());
   return address;
 }
 
@@ -106,14 +111,14 @@ void Loan::close() noexcept {
 Watch::Watch() {
   if (watching.exchange(true)) throw Error("Another importer is being checked. Check one at a time.");
   if (handler_is_in_chain) return;
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_sigaction = on_fault;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   sigaction(SIGSEGV, &action, &previous_action);
 }
 
 Watch::~Watch() {
-  struct sigaction current {};
+  struct sigaction current{};
   sigaction(SIGSEGV, nullptr, &current);
   // A handler that the importer put in front passes faults on to this one, which must then stay.
   handler_is_in_chain = current.sa_sigaction != on_fault;

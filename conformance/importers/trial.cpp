@@ -17,7 +17,9 @@ constexpr std::int32_t unknown_device_type = 99;
 
 /// Not device1, which a setting can turn into any other device.
 DeviceRef device_for(Where where) {
-  return device(where == Where::cpu || where == Where::pinned ? "cpu" : where == Where::cuda ? "cuda_like" : "device2");
+  return device(where == Where::cpu || where == Where::pinned ? "cpu"
+                : where == Where::cuda                        ? "cuda_like"
+                                                              : "device2");
 }
 
 DeviceTag tag_for(Where where) {
@@ -93,8 +95,9 @@ class Examiner {
       if (loan->on_host()) {
         find(Rule::used_after_release, join({"The ", what, " was used after its release."}));
       } else {
-        find(Rule::read_device_memory, join({"The host touched the ", what, "'s memory, which is on device type ",
-                                             tag_for(question_.row.where).type, "."}));
+        find(Rule::read_device_memory,
+             join({"The host touched the ", what, "'s memory, which is on device type ",
+                   tag_for(question_.row.where).type, "."}));
       }
     }
   }
@@ -115,7 +118,10 @@ class Examiner {
 }  // namespace
 
 Trial::Trial(const Case& offered, const Options& options)
-    : row(offered), name(offered.name), record_batches(options.record_batches), stream(device_for(offered.where)),
+    : row(offered),
+      name(offered.name),
+      record_batches(options.record_batches),
+      stream(device_for(offered.where)),
       tag(tag_for(offered.where)) {}
 
 Loan& Trial::lend(const char* what, const std::optional<Stream>& on) {
@@ -163,7 +169,8 @@ const DeviceRef& Offer::device() const { return trial_->stream.device(); }
 
 void Offer::wait(EventHandle event) const {
   if (!trial_->has_event(event))
-    fail<RaceError>("wait() got something that is not an event. sync_event points to the event: read it first.");
+    fail<RaceError>(
+        "wait() got something that is not an event. sync_event points to the event: read it first.");
   device()->wait(current_stream(device()).handle(), event);
 }
 
@@ -180,7 +187,8 @@ std::vector<std::uint8_t> Offer::read(const void* address, std::size_t bytes) co
 Report examine(std::span<const Question> questions, const Options& options,
                const std::function<Values(const std::shared_ptr<Trial>&)>& importer) {
   for (const std::string& name : options.skip) {
-    if (std::any_of(questions.begin(), questions.end(), [&](const Question& q) { return name == q.row.name; }))
+    if (std::any_of(questions.begin(), questions.end(),
+                    [&](const Question& q) { return name == q.row.name; }))
       continue;
     std::string names;
     for (const Question& question : questions) names += join({names.empty() ? "" : ", ", question.row.name});
@@ -206,15 +214,18 @@ const char* name_of(Rule rule) {
 }
 
 bool Report::broke(Rule rule) const {
-  return std::any_of(findings.begin(), findings.end(), [&](const Finding& finding) { return finding.rule == rule; });
+  return std::any_of(findings.begin(), findings.end(),
+                     [&](const Finding& finding) { return finding.rule == rule; });
 }
 
 std::string to_string(const Report& report) {
-  std::string text = join({"Findings: ", report.findings.size(), ". Offers accepted: ", report.accepted.size(),
-                           ", refused: ", report.refused.size(), "."});
+  std::string text =
+      join({"Findings: ", report.findings.size(), ". Offers accepted: ", report.accepted.size(),
+            ", refused: ", report.refused.size(), "."});
   for (const Finding& finding : report.findings)
     text += join({"\n", name_of(finding.rule), " (", finding.offer, "): ", finding.detail});
-  for (const Refusal& refusal : report.refused) text += join({"\nrefused (", refusal.offer, "): ", refusal.reason});
+  for (const Refusal& refusal : report.refused)
+    text += join({"\nrefused (", refusal.offer, "): ", refusal.reason});
   return text;
 }
 

@@ -6,10 +6,8 @@
 #include <xpsim/devices.hpp>
 #include <xpsim/functions/creation.hpp>
 
-#include "exceptions.hpp"
-#include "flags.hpp"
 #include "interchange.hpp"
-#include "objects.hpp"
+#include "setup.hpp"
 
 namespace xpsim::python {
 namespace {
@@ -81,18 +79,6 @@ void set_item(const Ref& dict, const char* key, const Ref& value) {
   if (PyDict_SetItemString(dict.get(), key, value.get()) != 0) throw PythonError{};
 }
 
-bool given(const char* function, const char* argument, PyObject* value) {
-  if (value != Py_None) require_argument(function, argument);
-  return value != Py_None;
-}
-
-std::optional<bool> copy_argument(const char* function, PyObject* copy) {
-  if (!given(function, "copy", copy)) return std::nullopt;
-  if (!PyBool_Check(copy))
-    fail<TypeError>(function, "() needs True, False or None for copy, not ", type_name(copy), ".");
-  return copy == Py_True;
-}
-
 DeviceRef requested_device(const DeviceRef& own, PyObject* dl_device) {
   const auto [type, id] = integer_pair(dl_device, "dl_device");
   if (type == own->info().tag.type && id == own->info().tag.id) return own;
@@ -137,38 +123,25 @@ Ref ask_producer(PyObject* x, const DeviceRef& target, std::optional<bool> copy)
   return Ref(capsule);
 }
 
-PyObject* import_array(PyObject* /*module*/, PyObject* arguments, PyObject* keywords) {
-  return guarded([&] {
-    constexpr const char* op = "from_dlpack";
-    static const char* names[] = {"", "device", "copy", nullptr};
-    PyObject *x = nullptr, *device = Py_None, *copy_object = Py_None;
-    if (PyArg_ParseTupleAndKeywords(arguments, keywords, "O|$OO:from_dlpack", const_cast<char**>(names), &x,
-                                    &device, &copy_object) == 0)
-      throw PythonError{};
-    const Placement target(given(op, "device", device) ? device_argument(op, device) : nullptr, Site{});
-    const std::optional<bool> copy = copy_argument(op, copy_object);
-    if (const Array* own = as_array(x)) {
-      const detail::Named named(op);
-      return wrap(asarray(*own, target, {}, copy));
-    }
-    dlpack::Tensor tensor = consume(ask_producer(x, target.device, copy).get());
-    return wrap(from_dlpack(std::move(tensor), device_with_tag, target, copy, Site{}));
-  });
+PyObject* import_array(Args a) {
+  const Placement target = a[1].placement();
+  const std::optional<bool> copy = a[2].optional(&Argument::flag);
+  if (const Array* own = as_array(a[0].object)) {
+    const detail::Named named("from_dlpack");
+    return wrap(asarray(*own, target, {}, copy));
+  }
+  dlpack::Tensor tensor = consume(ask_producer(a[0].object, target.device, copy).get());
+  return wrap(from_dlpack(std::move(tensor), device_with_tag, target, copy, Site{}));
 }
 
-PyObject* export_array(PyObject* self, PyObject* arguments, PyObject* keywords) {
-  return guarded([&] {
-    const Array& x = *as_array(self);
-    return to_capsule(to_dlpack(x, dlpack_request(x.device(), arguments, keywords), Site{})).release();
-  });
-}
-
-PyObject* device_of(PyObject* self, PyObject* /*unused*/) {
-  return guarded([&] { return dlpack_device(as_array(self)->device()->info().tag).release(); });
-}
-
-PyCFunction with_keywords(PyCFunctionWithKeywords function) {
-  return reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function));
+/// A producer's callback may run Python code: not once Python is going, nor with an exception set.
+void release_beside_python(detail::Release release, void* object) {
+  if (Py_IsInitialized() == 0) return;
+  if (PyGILState_Check() == 0) return release(object);
+  PyObject *type = nullptr, *value = nullptr, *traceback = nullptr;
+  PyErr_Fetch(&type, &value, &traceback);
+  release(object);
+  PyErr_Restore(type, value, traceback);
 }
 
 void define_device_types(PyObject* module) {
@@ -185,25 +158,22 @@ void define_device_types(PyObject* module) {
 }  // namespace
 
 void define_dlpack(PyObject* module) {
-  static PyMethodDef methods[] = {
-      {"__dlpack__", with_keywords(export_array), METH_VARARGS | METH_KEYWORDS,
-       "__dlpack__($self, /, *, stream=None, max_version=None, dl_device=None, copy=None)\n--\n\n"
-       "A DLPack capsule over this array's memory. dl_device=(1, 0) gives a copy on the CPU."},
-      {"__dlpack_device__", device_of, METH_NOARGS,
-       "__dlpack_device__($self, /)\n--\n\nThe type and the id by which DLPack knows this array's device."}};
-  static PyMethodDef functions[] = {
-      {"from_dlpack", with_keywords(import_array), METH_VARARGS | METH_KEYWORDS,
-       "from_dlpack(x, /, *, device=None, copy=None)\n--\n\n"
-       "An array over the memory of any DLPack producer, or a copy of it on another device."},
-      {}};
+  detail::set_release_runner(release_beside_python);
   define_device_types(module);
-  if (PyModule_AddFunctions(module, functions) != 0) throw PythonError{};
-  for (PyMethodDef& method : methods) {
-    const Ref descriptor(PyDescr_NewMethod(array_type, &method));
-    if (PyObject_SetAttrString(reinterpret_cast<PyObject*>(array_type), method.ml_name, descriptor.get()) !=
-        0)
-      throw PythonError{};
-  }
+  define_functions({{"from_dlpack(x, /, *, device=None, copy=None)",
+                     "An array over the memory of any DLPack producer, or a copy of it on another device.",
+                     import_array}});
+  define_methods(
+      array_type,
+      {
+          {"__dlpack__(/, *, stream=None, max_version=None, dl_device=None, copy=None)",
+           "A DLPack capsule over this array's memory. dl_device=(1, 0) gives a copy on the CPU.",
+           [](Args a) {
+             return to_capsule(to_dlpack(a.array(), dlpack_request(a.array().device(), a), Site{})).release();
+           }},
+          {"__dlpack_device__()", "The type and the id by which DLPack knows this array's device.",
+           [](Args a) { return dlpack_device(a.array().device()->info().tag).release(); }},
+      });
 }
 
 Ref to_capsule(dlpack::Tensor tensor) {
@@ -224,18 +194,12 @@ Ref dlpack_device(DeviceTag tag) {
   return Ref(Py_BuildValue("ii", tag.type, tag.id));
 }
 
-dlpack::Request dlpack_request(const DeviceRef& own, PyObject* arguments, PyObject* keywords) {
-  constexpr const char* op = "__dlpack__";
-  static const char* names[] = {"stream", "max_version", "dl_device", "copy", nullptr};
-  PyObject *stream = Py_None, *max_version = Py_None, *dl_device = Py_None, *copy = Py_None;
-  if (PyArg_ParseTupleAndKeywords(arguments, keywords, "|$OOOO:__dlpack__", const_cast<char**>(names),
-                                  &stream, &max_version, &dl_device, &copy) == 0)
-    throw PythonError{};
+dlpack::Request dlpack_request(const DeviceRef& own, Args a) {
   dlpack::Request request;
-  if (stream != Py_None) request.stream = integer(stream, "stream (for a sim.Stream, its .handle)");
-  request.legacy = !given(op, "max_version", max_version) || integer_pair(max_version, "max_version")[0] < 1;
-  if (given(op, "dl_device", dl_device)) request.device = requested_device(own, dl_device);
-  request.copy = copy_argument(op, copy);
+  if (!a[0].is_none()) request.stream = integer(a[0].object, "stream (for a sim.Stream, its .handle)");
+  request.legacy = a[1].is_none() || integer_pair(a[1].object, "max_version")[0] < 1;
+  if (!a[2].is_none()) request.device = requested_device(own, a[2].object);
+  request.copy = a[3].optional(&Argument::flag);
   return request;
 }
 

@@ -42,6 +42,9 @@ void define_module(pybind11::module_& module) {
         define_manipulation, define_private, define_searching, define_statistics}) {
     define();
   }
+  define_dlpack(module.ptr());
+  define_arrow();
+  define_importer_checks();
   for (const auto define : extensions()) define(module);
   for (PyTypeObject* type : {array_type, dtype_type, device_type}) type->tp_flags |= Py_TPFLAGS_IMMUTABLETYPE;
 }

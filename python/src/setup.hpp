@@ -12,6 +12,9 @@ void install_embedding();
 void define_dtype_type(PyObject* module);
 void define_device_type(PyObject* module);
 void define_array_type(PyObject* module);
+void define_dlpack(PyObject* module);
+void define_arrow();
+void define_importer_checks();
 
 /// Each of these adds the functions of its file under functions/.
 void define_creation();

@@ -13,7 +13,6 @@ from ._core import Array as Array
 from ._core import Device as Device
 from ._core import DType as DType
 from ._core import __version__ as __version__
-from ._core import from_dlpack as from_dlpack
 from ._flags import ArrayAPIStrictFlags as ArrayAPIStrictFlags
 from ._flags import get_array_api_strict_flags as get_array_api_strict_flags
 from ._flags import reset_array_api_strict_flags as reset_array_api_strict_flags
@@ -38,7 +37,6 @@ __all__ = [
     "__array_api_version__",
     "__array_namespace_info__",
     "__version__",
-    "from_dlpack",
     "get_array_api_strict_flags",
     "reset_array_api_strict_flags",
     "set_array_api_strict_flags",
