@@ -5,7 +5,8 @@
 #include <xpsim/dlpack.hpp>
 
 /// `x` is an array on a device, and `strings` is Arrow data on the CPU.
-inline void take_every_path(const xpsim::Array& x, const xpsim::arrow::Data& strings, const xpsim::DeviceFinder& find) {
+inline void take_every_path(const xpsim::Array& x, const xpsim::arrow::Data& strings,
+                            const xpsim::DeviceFinder& find) {
   using namespace xpsim;
   using arrow::Data;
   using arrow::Reader;

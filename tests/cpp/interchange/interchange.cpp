@@ -30,7 +30,8 @@ struct Strings {
   std::int32_t offsets[3]{0, 1, 3};
   const void* buffers[3]{nullptr, offsets, "abc"};
   ArrowSchema schema{.format = "u", .release = count_release};
-  ArrowDeviceArray placed{{.length = 2, .n_buffers = 3, .buffers = buffers, .release = count_release}, -1, ARROW_DEVICE_CPU};
+  ArrowDeviceArray placed{
+      {.length = 2, .n_buffers = 3, .buffers = buffers, .release = count_release}, -1, ARROW_DEVICE_CPU};
   ArrowArray& array = placed.array;
 
   Data import() { return {Owned(&schema), Owned(&placed), device_with_tag}; }
@@ -41,8 +42,9 @@ struct Pair {
   std::int32_t values[2]{1, 2};
   std::int64_t shape[2]{2, 1};
   std::int64_t strides[2]{1, 1};
-  dlpack::Versioned managed{1, 0, nullptr, [](DLManagedTensorVersioned*) { ++releases; }, 0,
-                            {values, 1, 0, 2, 0, 32, 1, shape, strides, 0}};
+  dlpack::Versioned managed{1,       0,
+                            nullptr, [](DLManagedTensorVersioned*) { ++releases; },
+                            0,       {values, 1, 0, 2, 0, 32, 1, shape, strides, 0}};
   dlpack::Layout& layout = managed.layout;
 
   Array import() { return from_dlpack(dlpack::Tensor(&managed), device_with_tag); }
@@ -60,10 +62,12 @@ void* const unreadable = reinterpret_cast<void*>(8);
 
 TEST_CASE("a malformed or unknown tensor is refused, and deleted once") {
   const Spoilt<Pair> cases[] = {
-      {"version 2.0", [](Pair& p) { p.managed.major = 2, p.layout.shape = static_cast<std::int64_t*>(unreadable); }},
+      {"version 2.0",
+       [](Pair& p) { p.managed.major = 2, p.layout.shape = static_cast<std::int64_t*>(unreadable); }},
       {"device type 99", [](Pair& p) { p.layout.device_type = 99, p.layout.data = unreadable; }},
       {"id -1", [](Pair& p) { p.layout.device_type = 9, p.layout.device_id = -1; }},
-      {"device1", [](Pair& p) { p.layout.device_type = 9, p.layout.device_id = device("device1")->info().tag.id; }},
+      {"device1",
+       [](Pair& p) { p.layout.device_type = 9, p.layout.device_id = device("device1")->info().tag.id; }},
       {"lanes=2", [](Pair& p) { p.layout.dtype_lanes = 2; }},
       {"ndim=-1", [](Pair& p) { p.layout.ndim = -1; }},
       {"ndim=65", [](Pair& p) { p.layout.ndim = 65; }},
@@ -126,8 +130,12 @@ TEST_CASE("a schema may have 64 levels below it, and no more, and no cycle") {
     std::deque<ArrowArray*> array_lists;
     const void* validity = nullptr;
     while (schemas.size() <= depth) {
-      schemas.push_back({.format = "+s", .n_children = 1, .children = &schema_lists.emplace_back(&schemas.back()), .release = count_release});
-      arrays.push_back({0, 0, 0, 1, 1, &validity, &array_lists.emplace_back(&arrays.back()), nullptr, count_release});
+      schemas.push_back({.format = "+s",
+                         .n_children = 1,
+                         .children = &schema_lists.emplace_back(&schemas.back()),
+                         .release = count_release});
+      arrays.push_back(
+          {0, 0, 0, 1, 1, &validity, &array_lists.emplace_back(&arrays.back()), nullptr, count_release});
     }
     if (cyclic) schema_lists[0] = &schemas[2];
     return Data(Owned(&schemas.back()), Owned(&arrays.back()), device_with_tag).length();
@@ -168,7 +176,8 @@ TEST_CASE("a child that is moved out of an export outlives its parent") {
 
 TEST_CASE("a stream of an unknown device type is released with no other call") {
   static int calls = 0;
-  ArrowDeviceArrayStream stream{99, [](auto*, auto*) { return ++calls; }, [](auto*, auto*) { return ++calls; }, nullptr, count_release};
+  ArrowDeviceArrayStream stream{99, [](auto*, auto*) { return ++calls; },
+                                [](auto*, auto*) { return ++calls; }, nullptr, count_release};
   releases = 0;
   CHECK_THROWS_WITH(Reader(Owned(&stream), device_with_tag), ContainsSubstring("device type 99"));
   CHECK((calls == 0 && releases == 1));

@@ -11,13 +11,31 @@ def struct(**fields):
 
 
 DLTensor = struct(
-    data=c_void_p, device_type=c_int32, device_id=c_int32, ndim=c_int32, code=ctypes.c_uint8, bits=ctypes.c_uint8,
-    lanes=ctypes.c_uint16, shape=POINTER(c_int64), strides=POINTER(c_int64), byte_offset=c_int64,
+    data=c_void_p,
+    device_type=c_int32,
+    device_id=c_int32,
+    ndim=c_int32,
+    code=ctypes.c_uint8,
+    bits=ctypes.c_uint8,
+    lanes=ctypes.c_uint16,
+    shape=POINTER(c_int64),
+    strides=POINTER(c_int64),
+    byte_offset=c_int64,
 )
-Versioned = struct(major=c_int32, minor=c_int32, context=c_void_p, deleter=Callback, flags=c_int64, tensor=DLTensor)
+Versioned = struct(
+    major=c_int32, minor=c_int32, context=c_void_p, deleter=Callback, flags=c_int64, tensor=DLTensor
+)
 ArrowArray = struct(
-    length=c_int64, null_count=c_int64, offset=c_int64, n_buffers=c_int64, n_children=c_int64,
-    buffers=POINTER(c_void_p), children=c_void_p, dictionary=c_void_p, release=c_void_p, private_data=c_void_p,
+    length=c_int64,
+    null_count=c_int64,
+    offset=c_int64,
+    n_buffers=c_int64,
+    n_children=c_int64,
+    buffers=POINTER(c_void_p),
+    children=c_void_p,
+    dictionary=c_void_p,
+    release=c_void_p,
+    private_data=c_void_p,
 )
 ArrowDeviceArray = struct(
     array=ArrowArray, device_id=c_int64, device_type=c_int32, sync_event=c_void_p, reserved=c_int64 * 3

@@ -14,8 +14,9 @@
 
 using namespace xpsim::dlpack;
 
-#define SAME_MEMBER(Ours, ours, Theirs, theirs) \
-  static_assert(offsetof(Ours, ours) == offsetof(Theirs, theirs) && sizeof(Ours{}.ours) == sizeof(Theirs{}.theirs))
+#define SAME_MEMBER(Ours, ours, Theirs, theirs)                     \
+  static_assert(offsetof(Ours, ours) == offsetof(Theirs, theirs) && \
+                sizeof(Ours{}.ours) == sizeof(Theirs{}.theirs))
 
 static_assert(sizeof(Layout) == sizeof(DLTensor) && alignof(Layout) == alignof(DLTensor));
 SAME_MEMBER(Layout, data, DLTensor, data);
@@ -34,7 +35,8 @@ SAME_MEMBER(Legacy, layout, DLManagedTensor, dl_tensor);
 SAME_MEMBER(Legacy, manager_ctx, DLManagedTensor, manager_ctx);
 SAME_MEMBER(Legacy, deleter, DLManagedTensor, deleter);
 
-static_assert(sizeof(Versioned) == sizeof(DLManagedTensorVersioned) && alignof(Versioned) == alignof(DLManagedTensorVersioned));
+static_assert(sizeof(Versioned) == sizeof(DLManagedTensorVersioned) &&
+              alignof(Versioned) == alignof(DLManagedTensorVersioned));
 SAME_MEMBER(Versioned, major, DLManagedTensorVersioned, version.major);
 SAME_MEMBER(Versioned, minor, DLManagedTensorVersioned, version.minor);
 SAME_MEMBER(Versioned, manager_ctx, DLManagedTensorVersioned, manager_ctx);
@@ -45,4 +47,5 @@ SAME_MEMBER(Versioned, layout, DLManagedTensorVersioned, dl_tensor);
 static_assert(std::is_same_v<decltype(Versioned::deleter), decltype(DLManagedTensorVersioned::deleter)>);
 static_assert(major_version == DLPACK_MAJOR_VERSION && read_only_flag == DLPACK_FLAG_BITMASK_READ_ONLY &&
               copied_flag == DLPACK_FLAG_BITMASK_IS_COPIED);
-static_assert(ARROW_DEVICE_CUDA_HOST == kDLCUDAHost && ARROW_DEVICE_VPI == kDLVPI && ARROW_DEVICE_HEXAGON == kDLHexagon);
+static_assert(ARROW_DEVICE_CUDA_HOST == kDLCUDAHost && ARROW_DEVICE_VPI == kDLVPI &&
+              ARROW_DEVICE_HEXAGON == kDLHexagon);

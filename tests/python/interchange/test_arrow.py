@@ -102,7 +102,12 @@ def test_nanoarrow_gives_and_takes_arrays_batches_and_streams():
     for values, kind in (([1, None, 3], na.int32()), (["a", None, "é"], na.string())):
         source = na.c_array(values, kind)
         assert na.Array(there_and_back(source)).to_pylist() == values
-        assert na.Array(na_device.c_device_array(there_and_back(na_device.c_device_array(source))).array).to_pylist() == values
+        assert (
+            na.Array(
+                na_device.c_device_array(there_and_back(na_device.c_device_array(source))).array
+            ).to_pylist()
+            == values
+        )
         chunks = na.Array.from_chunks([source, source])
         assert na.ArrayStream(there_and_back(chunks)).read_all().to_pylist() == values * 2
     assert na.Array(there_and_back(na.c_array(BATCH))).to_pylist() == BATCH.to_pylist()
@@ -120,7 +125,10 @@ def test_only_the_part_that_a_slice_spans_is_copied():
         (pa.array(["a"], pa.string_view()), "string_view"),
         (pa.array([[1]], pa.list_view(pa.int8())), "list_view"),
         (pa.RunEndEncodedArray.from_arrays([2], [7]), "run_end_encoded"),
-        (pa.table({"u": pa.UnionArray.from_sparse(pa.array([0], pa.int8()), [pa.array([1])])}), "sparse_union"),
+        (
+            pa.table({"u": pa.UnionArray.from_sparse(pa.array([0], pa.int8()), [pa.array([1])])}),
+            "sparse_union",
+        ),
     ],
 )
 def test_another_layout_is_refused_by_name(source, name):
@@ -128,7 +136,9 @@ def test_another_layout_is_refused_by_name(source, name):
         arrow.to_device(source, GPU)
 
 
-@pytest.mark.parametrize("dtype", [name for name in xp.__array_namespace_info__().dtypes(device=GPU) if "complex" not in name])
+@pytest.mark.parametrize(
+    "dtype", [name for name in xp.__array_namespace_info__().dtypes(device=GPU) if "complex" not in name]
+)
 def test_an_array_goes_to_arrow_and_back_on_its_device(dtype):
     whole = xp.asarray((np.arange(60).reshape(5, 3, 4) % 7).astype(dtype), device=GPU)
     for x in (whole[:, 1, 2], whole[1:, ...], whole[::-1, :, 0], whole[:0, ...], whole[:, :0, :]):
@@ -160,12 +170,18 @@ def test_asarray_is_a_read_only_view_where_the_layout_allows():
 def test_asarray_reads_tensors_lists_bools_and_chunks():
     values = np.arange(120.0).reshape(5, 2, 3, 4)
     storage = pa.FixedSizeListArray.from_arrays(pa.array(values.ravel()), 24)
-    kind = pa.fixed_shape_tensor(pa.float64(), [2, 3, 4], dim_names=['"shape"', "]", "}"], permutation=[2, 0, 1])
-    assert_equal(arrow.asarray(pa.ExtensionArray.from_storage(kind, storage)[1:]), values[1:].transpose(0, 3, 1, 2))
+    kind = pa.fixed_shape_tensor(
+        pa.float64(), [2, 3, 4], dim_names=['"shape"', "]", "}"], permutation=[2, 0, 1]
+    )
+    assert_equal(
+        arrow.asarray(pa.ExtensionArray.from_storage(kind, storage)[1:]), values[1:].transpose(0, 3, 1, 2)
+    )
     assert_equal(arrow.asarray(storage[2:], device=GPU), values[2:].reshape(3, 24))
     bools = [i % 3 == 0 for i in range(30)]
     assert_equal(arrow.asarray(pa.array(bools)[11:]), bools[11:])
-    assert_equal(arrow.asarray(pa.chunked_array([[1], [], [2, 3]]), device=GPU), xp.asarray([1, 2, 3], device=GPU))
+    assert_equal(
+        arrow.asarray(pa.chunked_array([[1], [], [2, 3]]), device=GPU), xp.asarray([1, 2, 3], device=GPU)
+    )
     assert_equal(arrow.asarray(pa.chunked_array([], pa.int8())), np.zeros(0, np.int8))
 
 
@@ -207,7 +223,10 @@ def test_an_export_names_its_device_and_has_an_event_only_where_the_type_does():
         data = arrow.to_device(x, device)
         with sim.record() as ledger:
             array = device_array(data)
-        assert (array.device_type, array.device_id) == (type_, -1 if device == CPU else x.__dlpack_device__()[1])
+        assert (array.device_type, array.device_id) == (
+            type_,
+            -1 if device == CPU else x.__dlpack_device__()[1],
+        )
         assert (bool(array.sync_event), ledger.syncs, list(array.reserved)) == (has_event, syncs, [0, 0, 0])
 
 
@@ -262,7 +281,9 @@ def test_a_failure_in_a_stream_reaches_the_consumer_with_its_text():
         yield BATCH
         raise OSError("the disk is gone")
 
-    reader = pa.RecordBatchReader.from_stream(there_and_back(pa.RecordBatchReader.from_batches(BATCH.schema, batches())))
+    reader = pa.RecordBatchReader.from_stream(
+        there_and_back(pa.RecordBatchReader.from_batches(BATCH.schema, batches()))
+    )
     assert reader.read_next_batch().equals(BATCH)
     with pytest.raises(OSError, match="the disk is gone"):
         reader.read_next_batch()
@@ -271,7 +292,9 @@ def test_a_failure_in_a_stream_reaches_the_consumer_with_its_text():
 
 
 def test_a_stream_that_reads_itself_fails_and_does_not_hang():
-    stream = arrow.to_device(pa.RecordBatchReader.from_batches(BATCH.schema, (next(stream) for _ in "x")), GPU)
+    stream = arrow.to_device(
+        pa.RecordBatchReader.from_batches(BATCH.schema, (next(stream) for _ in "x")), GPU
+    )
     with pytest.raises(BufferError, match="one reader at a time"):
         next(stream)
 
@@ -293,7 +316,15 @@ def test_capsules_free_their_memory_whether_consumed_or_not():
 def test_the_structs_match_the_headers_of_pyarrow_in_either_order(order):
     here = Path(__file__).parent
     compiler = shutil.which(os.environ.get("CXX", "c++")) or pytest.skip("There is no C++ compiler.")
-    command = [compiler, "-std=c++20", "-fsyntax-only", "-Wall", "-Werror", f"-D{order}", here / "real_headers.cpp"]
+    command = [
+        compiler,
+        "-std=c++20",
+        "-fsyntax-only",
+        "-Wall",
+        "-Werror",
+        f"-D{order}",
+        here / "real_headers.cpp",
+    ]
     folders = ["-I", here.parents[2] / "core/include", "-I", pa.get_include()]
     run = subprocess.run(command + folders, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr

@@ -96,7 +96,8 @@ def test_the_capsule_carries_the_tag_and_the_flags():
 
 
 @pytest.mark.parametrize(
-    ("max_version", "name"), [(None, b"dltensor"), ((0, 8), b"dltensor"), ((1, 0), c.VERSIONED), ((2, 0), c.VERSIONED)]
+    ("max_version", "name"),
+    [(None, b"dltensor"), ((0, 8), b"dltensor"), ((1, 0), c.VERSIONED), ((2, 0), c.VERSIONED)],
 )
 def test_max_version_chooses_the_struct(max_version, name):
     capsule = xp.arange(3).__dlpack__(max_version=max_version)
@@ -254,6 +255,9 @@ def test_deleters_are_safe_without_the_gil_during_an_exception_and_at_exit():
         kept = make(), make().__dlpack__(), np.from_dlpack(make())
     """
     run = subprocess.run(
-        [sys.executable, "-c", textwrap.dedent(program)], cwd=Path(__file__).parent, capture_output=True, text=True
+        [sys.executable, "-c", textwrap.dedent(program)],
+        cwd=Path(__file__).parent,
+        capture_output=True,
+        text=True,
     )
     assert (run.returncode, run.stderr, run.stdout.split()) == (0, "", ["deleted", "raised"])
