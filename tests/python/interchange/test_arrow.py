@@ -292,9 +292,10 @@ def test_a_failure_in_a_stream_reaches_the_consumer_with_its_text():
 
 
 def test_a_stream_that_reads_itself_fails_and_does_not_hang():
-    stream = arrow.to_device(
-        pa.RecordBatchReader.from_batches(BATCH.schema, (next(stream) for _ in "x")), GPU
-    )
+    def batches():
+        yield next(stream)
+
+    stream = arrow.to_device(pa.RecordBatchReader.from_batches(BATCH.schema, batches()), GPU)
     with pytest.raises(BufferError, match="one reader at a time"):
         next(stream)
 

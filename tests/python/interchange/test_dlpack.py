@@ -78,7 +78,7 @@ def test_from_dlpack_stays_on_the_device_and_copies_only_when_told(wrap):
     assert (float(view[0]), float(copy[0])) == (7, 0)
     with pytest.raises(sim.CopyRequiredError):
         xp.from_dlpack(wrap(x), device=CPU, copy=False)
-    with pytest.raises(sim.UnsupportedDTypeError, match="from_dlpack.*float32"):
+    with pytest.raises(sim.UnsupportedDTypeError, match=r"from_dlpack.*float32"):
         xp.from_dlpack(wrap(x), device=xp.Device("no_float64"))
 
 
