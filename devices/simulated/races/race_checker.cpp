@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <exception>
 #include <new>
+#include <unordered_set>
 #include <vector>
 
 #include <xpsim/detectors.hpp>
@@ -26,6 +27,7 @@ struct Shared {
   std::set<RaceChecker*> all;
   std::vector<Deferred> deferred;
   std::vector<RaceChecker*> copying;  // Those whose host_copies_ may hold something.
+  std::unordered_set<const void*> events;
 };
 Shared& shared() {
   static auto* const state = new Shared;
@@ -183,9 +185,29 @@ std::shared_ptr<void> RaceChecker::create_stream() {
   return handle;
 }
 
+RaceChecker::Mark::Mark(RaceChecker& checker) : device(&checker) {
+  const DetectorLock lock;
+  shared().events.insert(this);
+}
+
+RaceChecker::Mark::~Mark() {
+  const DetectorLock lock;
+  shared().events.erase(this);
+}
+
+// Handles also come from other libraries, through Arrow.
+const RaceChecker::Mark& RaceChecker::mark_of(EventHandle event) const {
+  const auto* mark = static_cast<const Mark*>(event);
+  const DetectorLock lock;
+  if (shared().events.contains(event) && mark->device == this) return *mark;
+  throw ValueError(name() +
+                   " got a handle that is none of its living events. In Arrow, sync_event points to the "
+                   "event, and is not the event itself.");
+}
+
 std::shared_ptr<void> RaceChecker::record(StreamHandle stream) {
   throw_deferred();
-  auto event = std::make_shared<Mark>();
+  auto event = std::make_shared<Mark>(*this);
   event->inner = inner().record(inner_stream(stream));
   const DetectorLock lock;
   event->clock = timeline_.record(queue(stream));
@@ -195,7 +217,7 @@ std::shared_ptr<void> RaceChecker::record(StreamHandle stream) {
 void RaceChecker::wait(StreamHandle stream, EventHandle event) {
   throw_deferred();
   if (event == nullptr) return;
-  const Mark& mark = *static_cast<const Mark*>(event);
+  const Mark& mark = mark_of(event);
   inner().wait(inner_stream(stream), mark.inner.get());
   const DetectorLock lock;
   join(queue(stream).awaited, mark.clock);
@@ -204,7 +226,7 @@ void RaceChecker::wait(StreamHandle stream, EventHandle event) {
 void RaceChecker::synchronize(EventHandle event) {
   throw_deferred();
   if (event == nullptr) return;
-  const Mark& mark = *static_cast<const Mark*>(event);
+  const Mark& mark = mark_of(event);
   inner().synchronize(mark.inner.get());
   const DetectorLock lock;
   timeline_.finish(mark.clock);

@@ -48,6 +48,13 @@ class RaceChecker final : public DeviceWrapper, public std::enable_shared_from_t
     std::weak_ptr<Queue> self;
   };
   struct Mark {
+    explicit Mark(RaceChecker& checker);
+    Mark(const Mark&) = delete;
+    Mark& operator=(const Mark&) = delete;
+    ~Mark();
+
+    // First, so that an event which is read as a pointer to one gives neither null nor an event.
+    const RaceChecker* device;
     Clock clock;
     std::shared_ptr<void> inner;
   };
@@ -56,6 +63,7 @@ class RaceChecker final : public DeviceWrapper, public std::enable_shared_from_t
   static StreamHandle inner_stream(StreamHandle stream) {
     return stream ? static_cast<Queue*>(stream)->inner.get() : nullptr;
   }
+  const Mark& mark_of(EventHandle event) const;
   Label label_of(const char* op) const;
   void throw_deferred() {
     if (has_deferred_.load(std::memory_order_relaxed)) take_and_throw_deferred();
