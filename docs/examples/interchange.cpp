@@ -17,7 +17,7 @@ int main() {
   column.export_schema().move_to(&schema);
   column.export_device_array().move_to(&array);
 
-  const arrow::Data imported(arrow::Owned(&schema), arrow::Owned(&array), xpsim::device_with_tag);
+  const arrow::Data imported{arrow::Owned(&schema), arrow::Owned(&array), xpsim::device_with_tag};
   const auto z = arrow::asarray(imported.to_device(xpsim::device("cpu")));
 
   namespace importers = xpsim::importers;

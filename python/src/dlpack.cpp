@@ -83,7 +83,7 @@ DeviceRef requested_device(const DeviceRef& own, PyObject* dl_device) {
   const auto [type, id] = integer_pair(dl_device, "dl_device");
   if (type == own->info().tag.type && id == own->info().tag.id) return own;
   DeviceRef found;
-  if (std::in_range<std::int32_t>(type) && std::in_range<std::int32_t>(id))
+  if (std::in_range<std::int32_t>(type) && std::in_range<std::int32_t>(id) && id != any_device_id)
     found = device_with_tag({static_cast<std::int32_t>(type), static_cast<std::int32_t>(id)});
   if (!found) {
     fail<BufferError>("__dlpack__() cannot export to device type ", type, " with id ", id,
