@@ -102,14 +102,10 @@ def test_nanoarrow_gives_and_takes_arrays_batches_and_streams():
     for values, kind in (([1, None, 3], na.int32()), (["a", None, "é"], na.string())):
         source = na.c_array(values, kind)
         assert na.Array(there_and_back(source)).to_pylist() == values
-        assert (
-            na.Array(
-                na_device.c_device_array(there_and_back(na_device.c_device_array(source))).array
-            ).to_pylist()
-            == values
-        )
         chunks = na.Array.from_chunks([source, source])
         assert na.ArrayStream(there_and_back(chunks)).read_all().to_pylist() == values * 2
+        back = na_device.c_device_array(there_and_back(na_device.c_device_array(source)))
+        assert na.Array(back.array).to_pylist() == values
     assert na.Array(there_and_back(na.c_array(BATCH))).to_pylist() == BATCH.to_pylist()
 
 

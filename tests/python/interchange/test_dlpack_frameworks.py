@@ -49,7 +49,7 @@ def test_both_refuse_a_simulated_device_cleanly():
 
 
 def test_the_check_raises_no_alarm_on_pytorch():
-    # PyTorch 2.10 aborts on negative strides, and reads a struct of any major version.
+    # PyTorch 2.10 aborts on negative strides.
     assert check_dlpack_importer(partner("torch").from_dlpack, skip=["negative strides"])
 
 

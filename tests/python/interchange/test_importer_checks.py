@@ -49,10 +49,11 @@ def dlpack_importer(mistake):
         if c.name_of(capsule) != c.VERSIONED:
             raise BufferError
         managed = c.inside(capsule, c.Versioned) if mistake == "does not rename" else c.consume(capsule)
+        deleted = []
 
         def delete():
-            if managed.deleter:
-                managed.deleter(ctypes.addressof(managed))
+            if managed.deleter and not deleted:
+                deleted.append(managed.deleter(ctypes.addressof(managed)))
 
         try:
             tensor = managed.tensor
@@ -66,7 +67,7 @@ def dlpack_importer(mistake):
             read = ctypes.string_at if mistake == "reads on the host" else offer.read
             return np.frombuffer(read(address, 4 * tensor.shape[0]), np.int32)
         finally:
-            if mistake not in ("never deletes", "deletes early"):
+            if mistake != "never deletes":
                 delete()
 
     return importer
@@ -78,7 +79,7 @@ def dlpack_importer(mistake):
         (None, set()),
         ("never deletes", {"never_released"}),
         ("does not rename", {"released_twice"}),
-        ("deletes early", {"used_after_release", "never_released"}),
+        ("deletes early", {"used_after_release"}),
         ("reads on the host", {"read_device_memory"}),
         ("passes -1", {"did_not_wait"}),
         ("ignores byte_offset", {"wrong_values"}),
