@@ -5,9 +5,9 @@
 #include <vector>
 
 #include <xpsim/detail/embedding.hpp>
+#include <xpsim/foreign.hpp>
 
 #include "gil.hpp"
-#include "release.hpp"
 #include "setup.hpp"
 
 namespace xpsim::python {
@@ -66,11 +66,12 @@ void poll() {
   if (PyErr_CheckSignals() < 0) throw PythonError{};
 }
 
-void let_go(void* object) {
-  if (Py_IsInitialized() == 0) return;
+void drop_reference(void* object) {
   const HeldGil gil;
-  release_in_turn([](void* owned) { Py_XDECREF(static_cast<PyObject*>(owned)); }, object);
+  Py_XDECREF(static_cast<PyObject*>(object));
 }
+
+void let_go(void* object) { detail::run_release(drop_reference, object); }
 
 }  // namespace
 

@@ -38,12 +38,11 @@ class Owned {
 
   /// Releases the struct now. A second call does nothing.
   void release() noexcept {
-    auto& target = releasable(struct_);
-    if (target.release == nullptr) return;
-    using Target = std::remove_reference_t<decltype(target)>;
-    detail::run_release([](void* self) { static_cast<Target*>(self)->release(static_cast<Target*>(self)); },
-                        &target);
-    target.release = nullptr;
+    if (!*this) return;
+    // The callback may run after this owner has gone, so the struct is moved for it.
+    auto* moved = new Struct;
+    move_to(moved);
+    detail::run_release(release_and_delete, moved);
   }
 
   /// Moves the struct out to a consumer, who must release it.
@@ -53,6 +52,12 @@ class Owned {
   }
 
  private:
+  static void release_and_delete(void* moved) {
+    auto& target = releasable(*static_cast<Struct*>(moved));
+    target.release(&target);
+    delete static_cast<Struct*>(moved);
+  }
+
   template <class Self>
   static auto& releasable(Self& self) {
     if constexpr (std::is_same_v<Struct, ArrowDeviceArray>) {

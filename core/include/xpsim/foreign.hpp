@@ -28,8 +28,9 @@ DeviceRef find_device(const DeviceFinder& find, std::int32_t type, std::int64_t 
 /// The same, but it throws BufferError with the numbers if there is none.
 DeviceRef require_device(const DeviceFinder& find, std::int32_t type, std::int64_t id, const char* what);
 
-/// Runs a producer's deleter or release callback. A host language may stand in between, to keep its
-/// own state from the callback, or to leak once it has shut down.
+/// Runs a producer's deleter or release callback: at once, or straight after the one that is running on
+/// this thread, so `object` must live until then. A host language may stand in between, to keep its own
+/// state from the callback, or to leak once it has shut down.
 using Release = void (*)(void* object);
 void run_release(Release release, void* object) noexcept;
 void set_release_runner(void (*runner)(Release release, void* object));

@@ -38,6 +38,13 @@ Array unpack_bits(const Array& bytes, std::int64_t first, const Shape& shape, co
   return {bits.storage(), advanced(bits.address(), first), bool_, shape, strides};
 }
 
+/// x may itself be a view of Arrow data, and so on, so it is released as a producer's memory is.
+std::shared_ptr<void> keep_alive(const Array& x) {
+  return {new Array(x), [](void* kept) {
+            detail::run_release([](void* array) { delete static_cast<Array*>(array); }, kept);
+          }};
+}
+
 Data column_of(const Array& x, Site site) {
   const detail::Named named("arrow.to_device", site);
   Field field(format_of(x.dtype()), "");
@@ -64,7 +71,7 @@ Data column_of(const Array& x, Site site) {
     node = Node{.length = x.shape()[0], .children = {node}};
   }
   return make_data(std::make_shared<const Field>(std::move(field)), std::move(node), x.device(),
-                   std::make_shared<Array>(values));
+                   keep_alive(values));
 }
 
 /// The way from a column down through its fixed-size lists to the values.

@@ -14,6 +14,7 @@ struct Reader::State {
   std::shared_ptr<const Field> field;
   DeviceRef device;                           ///< Of the type that the chunks are on.
   std::function<std::optional<Data>()> pull;  ///< Empty once the stream has ended.
+  std::vector<Placement> route{};             ///< Each chunk goes to these in turn.
   std::exception_ptr failure{};
 };
 
@@ -190,11 +191,7 @@ void Reader::send_to(const Placement& device) {
   State& own = state();
   if (!device.device) return;
   own.device = device.device;
-  if (!own.pull) return;
-  own.pull = [inner = std::move(own.pull), device] {
-    const std::optional<Data> chunk = inner();
-    return chunk ? chunk->to_device(device) : chunk;
-  };
+  own.route.push_back(device);
 }
 
 std::optional<Data> Reader::next() {
@@ -204,6 +201,7 @@ std::optional<Data> Reader::next() {
   try {
     std::optional<Data> chunk = own.pull();
     if (!chunk) own.pull = nullptr;
+    for (std::size_t i = 0; chunk && i < own.route.size(); ++i) chunk = chunk->to_device(own.route[i]);
     return chunk;
   } catch (const std::exception&) {
     own.failure = std::current_exception();

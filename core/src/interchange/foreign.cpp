@@ -1,7 +1,9 @@
 #include <xpsim/foreign.hpp>
 
 #include <atomic>
+#include <tuple>
 #include <utility>
+#include <vector>
 
 #include <xpsim/detail/message.hpp>
 
@@ -26,13 +28,21 @@ DeviceRef require_device(const DeviceFinder& find, std::int32_t type, std::int64
   return device;
 }
 
+// An owner may own another import, and so on for as long as a loop passed data back and forth. By
+// recursion, such a chain would overflow the stack.
 void run_release(Release release, void* object) noexcept {
+  using Queue = std::vector<std::pair<Release, void*>>;
+  thread_local Queue* waiting = nullptr;
+  if (waiting != nullptr) return waiting->push_back({release, object});
   const auto runner = release_runner.load(std::memory_order_acquire);
-  if (runner != nullptr) {
-    runner(release, object);
-  } else {
-    release(object);
+  Queue later;
+  waiting = &later;
+  for (;; later.pop_back()) {
+    runner != nullptr ? runner(release, object) : release(object);
+    if (later.empty()) break;
+    std::tie(release, object) = later.back();
   }
+  waiting = nullptr;
 }
 
 void set_release_runner(void (*runner)(Release, void*)) {

@@ -174,6 +174,21 @@ TEST_CASE("a child that is moved out of an export outlives its parent") {
   CHECK(cpu->live_bytes() == before);
 }
 
+TEST_CASE("a long chain of imports is freed without recursion") {
+  Array (*const steps[])(const Array&) = {
+      [](const Array& x) { return from_dlpack(to_dlpack(x), device_with_tag); },
+      [](const Array& x) { return arrow::asarray(Data(x)); }};
+  for (const auto step : steps) {
+    Pair pair;
+    releases = 0;
+    {
+      Array x = pair.import();
+      for (int link = 0; link < 100'000; ++link) x = step(x);
+    }
+    CHECK(releases == 1);
+  }
+}
+
 TEST_CASE("a stream of an unknown device type is released with no other call") {
   static int calls = 0;
   ArrowDeviceArrayStream stream{99, [](auto*, auto*) { return ++calls; },
