@@ -1,6 +1,5 @@
 # The library that users link: the core and every built-in device.
 xpsim_require(xtensor FATAL_ERROR)
-xpsim_require(xsimd FATAL_ERROR)
 find_package(Threads REQUIRED)
 
 xpsim_sources(sources *.cpp)
@@ -12,7 +11,7 @@ target_include_directories(xpsim
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(xpsim
   PUBLIC $<BUILD_INTERFACE:xtensor> Threads::Threads
-  PRIVATE $<BUILD_INTERFACE:xsimd> ${CMAKE_DL_LIBS})
+  PRIVATE ${CMAKE_DL_LIBS})
 target_precompile_headers(xpsim REUSE_FROM xpsim_core)
 target_compile_features(xpsim PUBLIC cxx_std_20)
 # CMake 3.25 knows no C++20 flag for nvcc, and passes none.

@@ -3,7 +3,9 @@ checkout=$PWD
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 unset PYTHONPATH
-# The same flags and packages as build/dev, so that ccache, where there is one, has most of the work done.
+# The same compiler name, flags and packages as build/dev, so that ccache, where there is one, has most of
+# the work done.
+export CXX=${CXX:-c++}
 export SKBUILD_CMAKE_DEFINE="XPSIM_WARNINGS_AS_ERRORS=ON;XPSIM_DEPENDENCY_DIR=$checkout/build/dependencies"
 
 # try_install PYTHON REQUIREMENT
