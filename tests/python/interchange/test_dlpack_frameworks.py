@@ -55,9 +55,10 @@ def test_the_check_raises_no_alarm_on_pytorch():
 
 def test_scikit_learn_moves_data_between_pytorch_and_device1():
     partner("torch"), partner("sklearn")
-    command = ["-m", "pytest", "-q", "--xpsim", "--pyargs", "sklearn.utils.tests.test_array_api"]
+    under_alias = [sys.executable, "-m", "xpsim", "run", "--"]
+    command = [sys.executable, "-m", "pytest", "-q", "--pyargs", "sklearn.utils.tests.test_array_api"]
     run = subprocess.run(
-        [sys.executable, *command, "-p", "no:cacheprovider", "-k", "torch and strict"],
+        [*under_alias, *command, "-p", "no:cacheprovider", "-k", "torch and strict"],
         env={**os.environ, "SCIPY_ARRAY_API": "1"},
         capture_output=True,
         text=True,
