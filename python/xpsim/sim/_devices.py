@@ -3,9 +3,8 @@
 from contextlib import AbstractContextManager
 from typing import Any
 
-from xpsim._core import Device
-
 from xpsim import _core
+from xpsim._core import Device
 
 from ._setting import Setting
 

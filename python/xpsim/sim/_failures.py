@@ -6,9 +6,8 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
-from xpsim._core import Device, OutOfMemoryError
-
 from xpsim import _core
+from xpsim._core import Device, OutOfMemoryError
 
 from ._devices import as_device, live_bytes
 from ._ledger import LedgerEvent, event_from
