@@ -22,7 +22,8 @@ class Judge final : public MatcherBase<Subject> {
       : claim_(std::move(claim)), judge_(std::move(judge)) {}
 
   bool match(const Subject& subject) const override {
-    this->m_cachedToString.clear();
+    // Older versions of Catch2 keep the first description.
+    if constexpr (requires { this->m_cachedToString; }) this->m_cachedToString.clear();
     verdict_ = judge_(subject);
     return !verdict_;
   }
