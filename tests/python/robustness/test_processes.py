@@ -1,0 +1,124 @@
+"""Threads, child processes, interrupts and the end of the interpreter."""
+
+import multiprocessing
+import operator
+import subprocess
+import sys
+import textwrap
+import threading
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
+import pytest
+
+import xpsim as xp
+from xpsim import sim
+from xpsim.testing import assert_equal
+
+PRELUDE = """
+import os, signal, threading
+import xpsim as xp
+from xpsim import sim
+gpu = xp.Device("device1")
+"""
+
+
+def run(program):
+    """What the program prints. The time limit only turns a hang into a failure."""
+    done = subprocess.run(
+        [sys.executable, "-W", "ignore", "-c", PRELUDE + textwrap.dedent(program)],
+        capture_output=True, text=True, timeout=300,
+    )  # fmt: skip
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout.strip()
+
+
+@pytest.mark.parametrize("names", [["device1"] * 8, ["device1", "device2", "no_x64", "hostile"] * 2])
+def test_the_ledgers_and_budgets_of_eight_threads_do_not_mix(names):
+    together = threading.Barrier(len(names))
+
+    def work(number, name):
+        x = xp.ones(100_000, dtype=xp.float32, device=xp.Device(name))  # Large enough to release the GIL.
+        reads = 10 + number
+        with sim.budget(syncs=reads) as ledger:
+            together.wait()
+            totals = {float(xp.sum(x * number)) for _ in range(reads)}
+            together.wait()
+            with pytest.raises(sim.BudgetError):
+                float(x[0])
+        return totals, ledger.syncs
+
+    with ThreadPoolExecutor(len(names)) as pool:
+        results = list(pool.map(work, range(len(names)), names))
+    assert results == [({100_000.0 * number}, 10 + number) for number in range(len(names))]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*")
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_arrays_reach_a_child_process_and_come_back(method):
+    x = xp.arange(4, device=xp.Device("no_x64"))
+    with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as pool:
+        assert_equal(pool.submit(operator.add, x, x).result(), x * 2)
+
+
+def test_a_child_forked_while_other_threads_work_can_use_the_device():
+    program = """
+        x = xp.ones(50_000, device=gpu)
+        def churn():
+            while True:
+                xp.fft.rfft(x + 1)
+        for _ in range(2):
+            threading.Thread(target=churn, daemon=True).start()
+        good = 0
+        for _ in range(20):
+            if os.fork() == 0:
+                os._exit(int(float(xp.real(xp.fft.rfft(xp.ones(4, device=gpu))[0])) != 4))
+            good += os.wait()[1] == 0
+        print(good)
+    """
+    assert run(program) == "20"
+
+
+def test_the_interpreter_exits_cleanly_with_live_arrays_scopes_and_threads():
+    program = """
+        import numpy as np
+        x = xp.ones(1_000_000, device=gpu)
+        cycle = [x, x.__dlpack__(), xp.asarray(np.ones(3)), np.from_dlpack(xp.ones(3))]
+        cycle.append(cycle)
+        started = threading.Event()
+        def churn():
+            while True:
+                xp.sort(x)
+                started.set()
+        threading.Thread(target=churn, daemon=True).start()
+        started.wait()
+        sim.record().__enter__()
+        sim.Stream(gpu).__enter__()
+        kept = xp.zeros(3, device=gpu)
+        print("done")
+    """
+    assert run(program) == "done"
+
+
+# Each would run for hours.
+@pytest.mark.parametrize(
+    "call",
+    [
+        "xp.sum(xp.broadcast_to(xp.ones(1, device=gpu), (2**48,)))",
+        "xp.argmax(xp.broadcast_to(xp.ones(1, device=gpu), (2**48,)))",
+        "xp.diff(xp.ones(4_000_000, device=gpu), n=3_000_000)",
+        "wide @ wide.T",
+    ],
+    ids=["sum", "argmax", "diff", "matmul"],
+)
+def test_an_interrupt_stops_a_long_call_and_leaks_nothing(call):
+    program = f"""
+        wide = xp.broadcast_to(xp.ones(1, dtype=xp.int32, device=gpu), (64, 2**36))
+        before = sim.live_bytes(gpu)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+        try:
+            {call}
+        except KeyboardInterrupt:
+            print("stopped", sim.live_bytes(gpu) - before)
+    """
+    assert run(program) == "stopped 0"
