@@ -141,7 +141,7 @@ Array diff(const Array& x, std::int64_t axis, std::int64_t n, const std::optiona
     return call.allocate(std::move(shape), result.dtype());
   }
   for (std::int64_t order = 0; order < n; ++order) {
-    if (order % 256 == 255) detail::poll_interrupt();
+    if (order > 0) detail::poll_interrupt();
     const std::int64_t length = result.shape()[along] - 1;
     result = detail::narrowed(result, along, 1, length) - detail::narrowed(result, along, 0, length);
   }

@@ -286,6 +286,8 @@ class Values:
                 | "invert"
             ):
                 return choice([True, False])
+            case "function":
+                return self.array().__abs__
             case "obj":
                 return choice([self.array, self.nested, self.foreign, self.number])()
             case "x2" | "other" | "value" | "min" | "max" | "repeats" | "rtol":

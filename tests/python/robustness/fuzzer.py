@@ -31,6 +31,7 @@ from xpsim import sim
 MODULES = [xp, xp.linalg, xp.fft, sim, xpsim.testing, xpsim.arrow, xpsim.frameworks]
 # These would make, or read, an object that never went through its constructor.
 NOT_CALLS = {"__class__", "__init_subclass__", "__subclasshook__", "__new__", "__setattr__", "__delattr__"}
+KNOWN_PARAMETERS = {}
 CALLS_A_BATCH = 200
 SECONDS_A_BATCH = 120
 # The sizes in the pool are small or far beyond this, so that no fair call takes long.
@@ -53,11 +54,13 @@ def members(value):
     return [name for name in public if name not in NOT_CALLS]
 
 
-def parameters(function):
-    try:
-        return list(inspect.signature(function).parameters.values())
-    except (TypeError, ValueError):
-        return [inspect.Parameter("x", inspect.Parameter.VAR_POSITIONAL)]
+def parameters(name, function):
+    if name not in KNOWN_PARAMETERS:  # Reading a signature takes longer than most calls do.
+        try:
+            KNOWN_PARAMETERS[name] = list(inspect.signature(function).parameters.values())
+        except (TypeError, ValueError):
+            KNOWN_PARAMETERS[name] = [inspect.Parameter("xs", inspect.Parameter.VAR_POSITIONAL)]
+    return KNOWN_PARAMETERS[name]
 
 
 class Fuzzer:
@@ -69,9 +72,9 @@ class Fuzzer:
         self.outcomes = Counter()
         self.succeeded = set()
 
-    def arguments(self, function):
+    def arguments(self, expected):
         positional, keywords = [], {}
-        for parameter in parameters(function):
+        for parameter in expected:
             optional = parameter.default is not parameter.empty
             if parameter.kind is parameter.VAR_POSITIONAL:
                 positional += [
@@ -115,7 +118,7 @@ class Fuzzer:
     def call(self, scopes):
         self.values.choose_theme()
         name, function = self.pick()
-        positional, keywords = self.arguments(function)
+        positional, keywords = self.arguments(parameters(name, function))
         if self.verbose:
             print(name, *map(describe, positional), {k: describe(v) for k, v in keywords.items()}, flush=True)
         try:
