@@ -1,3 +1,5 @@
+#include <pthread.h>
+
 #include <map>
 #include <mutex>
 #include <tuple>
@@ -14,6 +16,15 @@ std::string to_string(Site site) {
 }
 
 namespace detail {
+namespace {
+
+constinit std::mutex table_mutex;
+
+// A child process would otherwise inherit the mutex of a thread that it does not have.
+const int fork_handlers =
+    pthread_atfork([] { table_mutex.lock(); }, [] { table_mutex.unlock(); }, [] { table_mutex.unlock(); });
+
+}  // namespace
 
 const Origin* intern_origin(const char* op, Site site, bool unplaced) {
   // A loop asks for the same few again and again.
@@ -22,13 +33,11 @@ const Origin* intern_origin(const char* op, Site site, bool unplaced) {
   if (cached != nullptr && cached->op == op && cached->site == site && cached->unplaced == unplaced)
     return cached;
 
-  struct Table {
-    std::mutex mutex;
-    std::map<std::tuple<const char*, const char*, std::uint32_t, bool>, std::pair<Origin, Origin>> origins;
-  };
-  static auto* const table = new Table;  // Never destroyed: arrays may outlive static objects.
-  const std::lock_guard lock(table->mutex);
-  const auto [entry, is_new] = table->origins.try_emplace({op, site.file, site.line, unplaced});
+  const std::lock_guard lock(table_mutex);
+  // Never destroyed: arrays may outlive static objects.
+  static auto* const table =
+      new std::map<std::tuple<const char*, const char*, std::uint32_t, bool>, std::pair<Origin, Origin>>;
+  const auto [entry, is_new] = table->try_emplace({op, site.file, site.line, unplaced});
   auto& [made, derived] = entry->second;
   if (is_new) {
     made = {op, site, unplaced, false, &derived};
