@@ -27,8 +27,12 @@ bool is_long(const kernel::Family& family, std::span<const View> reads, std::int
   return size >= (cubic ? long_work / 16 : long_work);
 }
 
-bool lists(const std::vector<std::string>& ops, const char* op) {
-  return std::ranges::find(ops, op) != ops.end();
+// linalg repeats four functions of the main namespace, and either name means both.
+bool lists(const std::vector<std::string>& ops, std::string_view op) {
+  constexpr std::string_view extension = "linalg.";
+  return std::ranges::any_of(ops, [&](std::string_view listed) {
+    return listed == op || (listed.starts_with(extension) && listed.substr(extension.size()) == op);
+  });
 }
 
 // The widest dtype of the same kind that the device has, or else its nearest default.
@@ -77,6 +81,7 @@ Call::Call(Site site, const char* op) : op_(op), site_(site) {
     op_ = outer_->op_;
     site_ = outer_->site_;
     scope_ = outer_->scope_;
+    unseen_ = outer_->unseen_;
   } else {
     if (thread.named_op != nullptr) op_ = thread.named_op;
     if (thread.named_site.file != nullptr) site_ = thread.named_site;
@@ -161,7 +166,7 @@ void Call::apply_op_rules(const char* op, std::span<const Argument> arguments) c
     for (const Argument& argument : arguments)
       bytes += argument.array != nullptr ? argument.array->nbytes() : 0;
     observe(Activity::Kind::to_host, bytes);
-    observe(Activity::Kind::sync);
+    observed(Activity::Kind::sync, 0, [&] { wait_for_stream(); });
     observe(Activity::Kind::to_device, bytes);
   }
 }
@@ -181,9 +186,10 @@ void Call::refuse_dtype(DType dtype) const {
     fail<UnsupportedDTypeError>("needs ", dtype, ", which ", info().name, " does not support. Use ", other,
                                 ": cast the array first, with astype(x, ", other, ").");
   }
-  fail<UnsupportedDTypeError>("needs ", dtype, ", which ", info().name, " does not support. Use ", other,
-                              ": pass dtype=xp.", other,
-                              ", or ask xp.__array_namespace_info__().default_dtypes(device=...).");
+  fail<UnsupportedDTypeError>(
+      "needs ", dtype, ", which ", info().name, " does not support. Use ", other, ": pass dtype=xp.", other,
+      " where you create or ask for it, or cast the operands with xp.astype(). The device's own "
+      "dtypes are in xp.__array_namespace_info__().default_dtypes(device=...).");
 }
 
 Array Call::allocate(Shape shape, DType dtype) const {
@@ -228,6 +234,8 @@ void Call::copy(const Copy& copy) const {
     observed(Activity::Kind::to_host, copy.bytes, [&] { observed(Activity::Kind::sync, 0, run); });
   }
 }
+
+void Call::wait_for_stream() const { (*device_)->synchronize((*device_)->record(stream()).get()); }
 
 Scalar Call::read_back(const Array& x) const {
   Element element;

@@ -72,8 +72,13 @@ class Call {
   const Origin* origin() const { return origin_; }
   Site site() const { return site_; }
 
-  /// Leaves the scope behind, for this call and those inside it. Only for a call on a given stream.
-  void hide_from_observers() { scope_ = nullptr; }
+  /// Makes this call, and those inside it, a person's look at the data: no observer sees it, and the
+  /// device's memory limit does not stop it. Only for a call on a given stream.
+  void make_unseen() {
+    scope_ = nullptr;
+    unseen_ = true;
+  }
+  bool unseen() const { return unseen_; }
 
   /// Throws E with "op() " before the pieces.
   template <class E, class... Pieces>
@@ -100,6 +105,9 @@ class Call {
 
   /// The value of a one-element array. Observers see a sync.
   Scalar read_back(const Array& x) const;
+
+  /// Blocks the host until the call's stream is done. The caller tells observers of the sync.
+  void wait_for_stream() const;
 
   /// Does `work` as an activity on this device that observers may stop, and then record.
   template <class Work>
@@ -131,6 +139,7 @@ class Call {
   const Origin* origin_ = nullptr;
   const Stream* stream_ = nullptr;
   ScopeRef scope_;
+  bool unseen_ = false;
 };
 
 }  // namespace xpsim::detail

@@ -28,7 +28,7 @@ StorageRef Storage::allocate(const Call& call, std::size_t bytes) {
     const std::size_t limit = device.info().memory_bytes;
     std::size_t live = device.live_bytes();
     do {
-      if (bytes > limit - live) {
+      if (!call.unseen() && (live > limit || bytes > limit - live)) {
         call.fail<OutOfMemoryError>("needs ", bytes, " bytes on ", device.name(),
                                     ", which is out of memory: ", live, " of its ", limit,
                                     " bytes are in use.");

@@ -156,8 +156,8 @@ void detail::require_dtype(const Array& x, DType dtype) {
 
 void detail::peek(const Array& x, void* data) {
   const Stream stream = current_stream(x.device());
-  Call call("repr", stream, {});
-  call.hide_from_observers();
+  Call call("to_host", stream, {});
+  call.make_unseen();
   download(x, data, {});
 }
 

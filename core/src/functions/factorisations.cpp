@@ -31,8 +31,10 @@ void factorise(const Call& call, Kind kind, const Shape& batch, std::initializer
   for (const Array& x : flat) views.push_back(x.view());
   const kernel::Factorise family{kind, call.rules().nan_on_solver_failure};
   // To raise on failure, the host has to wait for the solver's verdict.
-  if (kind != Kind::lu && kind != Kind::qr && !family.nan_on_failure) call.observe(Activity::Kind::sync);
+  const bool waits = kind != Kind::lu && kind != Kind::qr && !family.nan_on_failure;
+  if (waits) call.observe(Activity::Kind::sync);
   call.launch(family, std::span(views).first(inputs.size()), std::span(views).subspan(inputs.size()));
+  if (waits) call.wait_for_stream();
 }
 
 Array pivots(const Call& call, const Array& x) {
@@ -40,6 +42,11 @@ Array pivots(const Call& call, const Array& x) {
   Array result = call.allocate(joined(a.batch, {a.n}), x.dtype());
   factorise(call, Kind::lu, a.batch, {x}, {result});
   return result;
+}
+
+// Adding zero clears the sign that a singular matrix's row swaps would give it.
+SlogdetResult sign_and_logarithm(const Array& diagonal) {
+  return {prod(sign(diagonal), -1) + 0, sum(log(abs(diagonal)), -1)};
 }
 
 struct Spectrum {
@@ -77,16 +84,19 @@ Array cholesky(const Array& x, bool upper) {
   return upper ? conj(lower.mT()) : lower;
 }
 
-// Adding zero clears the sign that a singular matrix's row swaps would give it.
 Array det(const Array& x) {
   const Call call("linalg.det", {{"x", x}});
-  return prod(pivots(call, x), -1) + 0;
+  const Array diagonal = pivots(call, x);
+  // The plain product is the more exact, unless it leaves the dtype's range on the way.
+  const Array steps = abs(cumulative_prod(diagonal, -1));
+  const Array in_range = all(isfinite(steps) & (steps >= finfo(x.dtype()).smallest_normal), -1);
+  const SlogdetResult split = sign_and_logarithm(diagonal);
+  return where(in_range, prod(diagonal, -1), split.sign * exp(split.logabsdet));
 }
 
 SlogdetResult slogdet(const Array& x) {
   const Call call("linalg.slogdet", {{"x", x}});
-  const Array diagonal = pivots(call, x);
-  return {prod(sign(diagonal), -1) + 0, sum(log(abs(diagonal)), -1)};
+  return sign_and_logarithm(pivots(call, x));
 }
 
 EigResult eig(const Array& x) {
@@ -118,7 +128,15 @@ Array solve(const Array& x1, const Array& x2) {
     call.fail<ValueError>("got the shapes ", x1.shape(), " and ", x2.shape(), ", whose rows mismatch.");
   const Shape batch = broadcast_shapes(a.batch, b.batch);
   Array result = call.allocate(joined(batch, {b.m, b.n}), dtype);
-  if (result.size() != 0) {
+  if (result.size() > b.m * b.n && x1.size() == a.n * a.n) {
+    // One matrix serves the whole batch, so it is factorised once, for all the columns side by side.
+    const Array target = detail::with_axis_moved(result, batch.size(), 0);
+    const Array columns =
+        detail::with_axis_moved(broadcast_view(call, sides, result.shape()), batch.size(), 0);
+    const Array solved =
+        solve(reshaped(call, x1, {a.n, a.n}), reshaped(call, columns, {a.n, result.size() / a.n}));
+    store(call, target, reshaped(call, solved, target.shape()));
+  } else if (result.size() != 0) {
     factorise(call, Kind::solve, batch,
               {broadcast_view(call, as_dtype(call, x1, dtype), joined(batch, {a.n, a.n})),
                broadcast_view(call, as_dtype(call, sides, dtype), result.shape())},

@@ -1,6 +1,7 @@
 import operator
 
 import numpy as np
+import pytest
 
 import xpsim as xp
 
@@ -178,3 +179,17 @@ def test_vector_norm_has_every_order(subject, draw):
     order = draw.choice((2, 1, 0, 3, 1.5, -1, -2, xp.inf, -xp.inf))
     x = draw.array(FLOATING, spread="tame", least=1 if order < 0 or order == xp.inf else 0)
     subject.check(x, ord=order, axis=draw.axes(x.ndim), keepdims=draw.flag(), within=roughly(0))
+
+
+@pytest.mark.parametrize(
+    ("diagonal", "dtype", "expected"),
+    [
+        ([1e-3] * 16 + [1e3] * 16, "float32", 1),
+        ([100.0] * 25 + [-0.01] * 25, "float32", -1),
+        ([100.0] * 20 + [0], "float32", 0),
+        ([1e200, 1e200, 1e-200, 1e-200], "float64", 1),
+    ],
+)
+def test_a_determinant_survives_pivots_whose_running_product_leaves_the_range(diagonal, dtype, expected):
+    determinant = xp.linalg.det(xp.asarray(np.diag(diagonal).astype(dtype)))
+    assert float(determinant) == pytest.approx(expected, rel=1000 * np.finfo(dtype).eps)
