@@ -192,4 +192,4 @@ def test_vector_norm_has_every_order(subject, draw):
 )
 def test_a_determinant_survives_pivots_whose_running_product_leaves_the_range(diagonal, dtype, expected):
     determinant = xp.linalg.det(xp.asarray(np.diag(diagonal).astype(dtype)))
-    assert float(determinant) == pytest.approx(expected, rel=1000 * np.finfo(dtype).eps)
+    assert float(determinant) == pytest.approx(expected, rel=1000 * float(np.finfo(dtype).eps))
