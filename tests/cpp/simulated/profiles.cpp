@@ -17,7 +17,8 @@ TEST_CASE("a name gives the same device each time, and its tag leads back to it"
   }
   CHECK(device("CPU_DEVICE") == device("cpu"));
   CHECK(device_with_tag({1, 7}) == device("cpu"));
-  CHECK(device_with_tag({9, -1}) == nullptr);
+  CHECK(device_with_tag({9, -2}) == nullptr);
+  CHECK(device_with_tag({9, any_device_id}) == device("device1"));
 }
 
 TEST_CASE("an unknown device gets the nearest name") {
