@@ -2,12 +2,13 @@
 // and another writes the elements. Both check everything, since reading an entry can run any code.
 #include <algorithm>
 #include <cstring>
-#include <memory>
+#include <optional>
 
 #include <xpsim/detail/message.hpp>
 #include <xpsim/functions/creation.hpp>
 
 #include "argument.hpp"
+#include "host/heap.hpp"
 #include "host_data.hpp"
 #include "imported.hpp"
 
@@ -134,15 +135,15 @@ DType find_dtype(PyObject* object, const Shape& shape, const DeviceInfo& device)
                                                    : default_dtype(device, widest.value_or(Kind::real));
 }
 
-/// Room for elements of that size, not yet touched. Empty axes count as 1, since the walks visit the rest.
-std::unique_ptr<std::byte[]> reserve(const Shape& shape, std::size_t element_size) {
+/// The bytes for elements of that size. Empty axes count as 1, since the walks visit the rest.
+std::int64_t room_for(const Shape& shape, std::size_t element_size) {
   auto bytes = static_cast<std::int64_t>(element_size);
   for (const std::int64_t length : shape) {
     if (__builtin_mul_overflow(bytes, std::max<std::int64_t>(length, 1), &bytes)) {
       fail<ValueError>("asarray() got a sequence of shape ", shape, ", which is too big for an array.");
     }
   }
-  return std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(bytes));
+  return bytes;
 }
 
 std::byte* write(const Scalar& value, DType dtype, std::byte* next) {
@@ -155,11 +156,11 @@ std::byte* write(const HostBuffer& block, DType dtype, std::byte* next) {
     block.copy_to(next);
     return next + block.nbytes();
   }
-  const auto packed = std::make_unique_for_overwrite<std::byte[]>(block.nbytes());
-  block.copy_to(packed.get());
+  host::Scratch<std::byte> packed(static_cast<std::int64_t>(block.nbytes()));
+  block.copy_to(packed.data());
   for (std::size_t i = 0; i < block.nbytes(); i += itemsize(block.dtype())) {
     Element element;
-    std::memcpy(element.bytes, packed.get() + i, itemsize(block.dtype()));
+    std::memcpy(element.bytes, packed.data() + i, itemsize(block.dtype()));
     next = write(Scalar::from_element(element, block.dtype()), dtype, next);
   }
   return next;
@@ -171,11 +172,11 @@ Array from_nested_sequence(PyObject* object, const Placement& device, std::optio
   const Shape shape = find_shape(object, wanted);
   // Before any walk: [[0] * n] * n is small, yet may have more elements than memory or time allows.
   const std::size_t reserved = itemsize(wanted.value_or(float64));
-  std::unique_ptr<std::byte[]> elements = reserve(shape, reserved);
+  std::optional<host::Scratch<std::byte>> elements(std::in_place, room_for(shape, reserved));
   const DType dtype = wanted ? *wanted : find_dtype(object, shape, device.device->info());
-  if (itemsize(dtype) > reserved) elements = reserve(shape, itemsize(dtype));
+  if (itemsize(dtype) > reserved) elements.emplace(room_for(shape, itemsize(dtype)));
 
-  std::byte* next = elements.get();
+  std::byte* next = elements->data();
   Walk(shape, wanted).over(object, [&](const Entry& entry) {
     if (!wanted &&
         (entry.number ? entry.number->kind() : scalar_kind(entry.block->dtype())) > scalar_kind(dtype)) {
@@ -183,7 +184,7 @@ Array from_nested_sequence(PyObject* object, const Placement& device, std::optio
     }
     next = entry.number ? write(*entry.number, dtype, next) : write(*entry.block, dtype, next);
   });
-  return from_host(elements.get(), dtype, shape, device);
+  return from_host(elements->data(), dtype, shape, device);
 }
 
 }  // namespace xpsim::python

@@ -2,6 +2,7 @@
 #include <xpsim/functions/manipulation.hpp>
 
 #include <algorithm>
+#include <new>
 
 #include <xpsim/detail/embedding.hpp>
 
@@ -53,11 +54,13 @@ std::vector<Array> unstack(const Array& x, std::int64_t axis) {
   const std::size_t along = resolve_axis(call, axis, x.shape().size());
   const std::int64_t count = x.shape()[along];
   std::vector<Array> slices;
-  try {
-    slices.reserve(static_cast<std::size_t>(count));
-  } catch (const std::exception&) {
+  // An empty array can have any number of slices. A sanitizer aborts where reserve() would throw.
+  const auto wanted = static_cast<std::size_t>(count);
+  void* room = wanted <= slices.max_size() ? ::operator new(wanted * sizeof(Array), std::nothrow) : nullptr;
+  if (room == nullptr)
     call.fail<OutOfMemoryError>("would make ", count, " arrays, for which the host has no memory.");
-  }
+  ::operator delete(room);
+  slices.reserve(wanted);
   for (std::int64_t i = 0; i < count; ++i) {
     if (i % 65536 == 65535) detail::poll_interrupt();
     slices.push_back(view_or_copy(call, detail::selected(x, along, i)));
