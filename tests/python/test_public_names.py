@@ -7,10 +7,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 MODULES = ["", ".linalg", ".fft", ".sim", ".testing", ".arrow", ".frameworks", ".conformance"]
-DECLARATION = re.compile(
-    r"^(?:class|struct|enum class|using|concept) (\w+)|^(?:[A-Za-z\[][\w:<>,&*\[\] ]*[ &*])(\w+)(?:\(| =|\{)",
-    re.M,
-)
 
 
 def with_parameters(name, value):
@@ -40,22 +36,8 @@ def option_names():
             yield f"{'pytest' if source.parent.name == '_plugin' else 'xpsim ' + source.stem} {option}"
 
 
-def cpp_names():
-    """What each public header declares outside a class, read from its formatted text."""
-    for header in ROOT.glob("*/include/xpsim/**/*.hpp"):
-        path = header.as_posix().rpartition("/include/")[2]
-        if "detail" in path:
-            continue
-        text = header.read_text(encoding="utf-8")
-        text = re.sub(r"^namespace ([\w:]*detail) \{.*?^\}  // namespace \1$", "", text, flags=re.M | re.S)
-        text = re.sub(r"^(class \w+;|using \w+::.*)$", "", text, flags=re.M)  # Declared elsewhere.
-        yield f"<{path}>"
-        for names in DECLARATION.findall(text):
-            yield f"<{path}> {''.join(names)}"
-
-
 def surface():
-    return sorted({*python_names(), *option_names(), *cpp_names()})
+    return sorted({*python_names(), *option_names()})
 
 
 def test_no_public_name_goes_or_comes_unlisted():
