@@ -4,6 +4,7 @@
 #include <xpsim/detail/message.hpp>
 #include <xpsim/functions/creation.hpp>
 
+#include "advice.hpp"
 #include "exceptions.hpp"
 #include "function.hpp"
 #include "results.hpp"
@@ -12,7 +13,6 @@
 namespace xpsim::python {
 namespace {
 
-constinit Imported attribute_advice("xpsim._numpy_only", "attribute_advice");
 constinit Imported format_array("xpsim._printing", "format_array");
 constinit Imported namespace_at("xpsim._flags", "namespace_at");
 constinit Imported reduce_array("xpsim._pickling", "reduce_array");
@@ -31,18 +31,6 @@ void deallocate(PyObject* self) {
 
 PyObject* repr(PyObject* self) {
   return guarded([&] { return format_array(self).release(); });
-}
-
-// Not __getattr__, which would make hasattr(x, "__getattr__") true and every lookup slower.
-PyObject* get_attribute(PyObject* self, PyObject* name) {
-  PyObject* found = PyObject_GenericGetAttr(self, name);
-  if (found != nullptr || PyErr_ExceptionMatches(PyExc_AttributeError) == 0) return found;
-  if (PyUnicode_GET_LENGTH(name) == 0 || PyUnicode_READ_CHAR(name, 0) == '_') return nullptr;
-  PyErr_Clear();
-  return guarded([&] {
-    return PyErr_Format(PyExc_AttributeError, "'Array' object has no attribute %R.%S", name,
-                        attribute_advice(name).get());
-  });
 }
 
 template <auto read>
@@ -90,7 +78,7 @@ PyObject* wrap(Array&& array) {
 
 void define_array_type(PyObject* module) {
   Slots slots{slot(Py_tp_new, refuse_new), slot(Py_tp_dealloc, deallocate), slot(Py_tp_repr, repr),
-              slot(Py_tp_getattro, get_attribute), slot(Py_tp_getset, attributes)};
+              slot(Py_tp_getattro, get_attribute_or_advise), slot(Py_tp_getset, attributes)};
   add_operator_slots(slots);
   add_indexing_slots(slots);
   add_host_access_slots(slots);
@@ -108,6 +96,7 @@ void define_array_type(PyObject* module) {
                   {"__reduce__()", "The elements, copied to the host, and the device to put them back on.",
                    [](Args a) { return reduce_array(a.self).release(); }}});
   define_host_access_methods();
+  advise_on_len(array_type);
 }
 
 }  // namespace xpsim::python

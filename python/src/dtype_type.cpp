@@ -1,4 +1,5 @@
 // The type of the thirteen dtype objects.
+#include "advice.hpp"
 #include "exceptions.hpp"
 #include "function.hpp"
 #include "imported.hpp"
@@ -61,7 +62,7 @@ void define_dtype_type(PyObject* module) {
   dtype_type = define_type(module, "xpsim.DType", sizeof(DTypeObject),
                            "The type of an array's elements. Compare it with ==, or with isdtype.",
                            {slot(Py_tp_new, refuse_new), slot(Py_tp_repr, repr), slot(Py_tp_hash, hash),
-                            slot(Py_tp_richcompare, compare)});
+                            slot(Py_tp_richcompare, compare), slot(Py_tp_getattro, get_attribute_or_advise)});
   define_methods(dtype_type, {{"__reduce__()", "A dtype is pickled as its name in xpsim.",
                                [](Args a) { return string_of(name_of(dtype_in(a.self))).release(); }}});
   const Ref by_name(PyDict_New());

@@ -1,22 +1,32 @@
 """What NumPy has and the standard does not, each with its portable spelling, for error messages."""
 
+from typing import NoReturn
+
 from . import _core
 
-# ".name" is an attribute of an array, "name" a function, "name=" an argument of any function, and
+_SUBMODULES = ("arrow", "conformance", "frameworks", "sim", "testing")
+
+# "Type.name" is an attribute, "name" a function, "name=" an argument of any function, and
 # "function(name=)" an argument of one.
 PORTABLE = {
-    ".H": "xp.conj(x.mT)",
-    ".copy": "xp.asarray(x, copy=True)",
-    ".cpu": 'x.to_device(xp.Device("cpu"))',
-    ".fill": "x[...] = value",
-    ".flat": "xp.reshape(x, (-1,))",
-    ".flatten": "xp.reshape(x, (-1,), copy=True)",
-    ".get": 'x.to_device(xp.Device("cpu"))',
-    ".item": "float(x), int(x), bool(x) or complex(x)",
-    ".itemsize": "xp.finfo(x.dtype).bits or xp.iinfo(x.dtype).bits",
-    ".numpy": 'np.from_dlpack(x, device="cpu")',
-    ".to": "x.to_device(device) or xp.astype(x, dtype)",
-    ".tolist": 'np.from_dlpack(x, device="cpu").tolist()',
+    "Array.H": "xp.conj(x.mT)",
+    "Array.copy": "xp.asarray(x, copy=True)",
+    "Array.cpu": 'x.to_device(xp.Device("cpu"))',
+    "Array.fill": "x[...] = value",
+    "Array.flat": "xp.reshape(x, (-1,))",
+    "Array.flatten": "xp.reshape(x, (-1,), copy=True)",
+    "Array.get": 'x.to_device(xp.Device("cpu"))',
+    "Array.item": "float(x), int(x), bool(x) or complex(x)",
+    "Array.itemsize": "xp.finfo(x.dtype).bits or xp.iinfo(x.dtype).bits",
+    "Array.numpy": 'np.from_dlpack(x, device="cpu")',
+    "Array.to": "x.to_device(device) or xp.astype(x, dtype)",
+    "Array.tolist": 'np.from_dlpack(x, device="cpu").tolist()',
+    "DType.itemsize": "xp.finfo(dtype).bits or xp.iinfo(dtype).bits",
+    "DType.kind": "xp.isdtype(dtype, kind)",
+    "DType.name": "a comparison, such as dtype == xp.float32",
+    "DType.type": "xp.asarray(value, dtype=dtype, device=device)",
+    "FloatInfo.resolution": "eps",
+    "FloatInfo.tiny": "smallest_normal",
     "absolute": "xp.abs(x)",
     "allclose": "xp.all(xp.abs(a - b) <= atol + rtol * xp.abs(b))",
     "amax": "xp.max(x)",
@@ -116,8 +126,10 @@ def _function_advice(name: str) -> str:
     return _advice(name)
 
 
-def attribute_advice(name: str) -> str:
-    return _advice(f".{name}") or _function_advice(name)
+def refuse_attribute(owner: object, name: str) -> NoReturn:
+    kind = type(owner).__name__
+    advice = _advice(f"{kind}.{name}") or (_function_advice(name) if isinstance(owner, _core.Array) else "")
+    raise AttributeError(f"{kind!r} object has no attribute {name!r}.{advice}")
 
 
 def argument_advice(function: str, name: str) -> str:
@@ -128,6 +140,8 @@ def missing_function(module: str, name: str) -> AttributeError:
     advice = _advice(f"{module}.{name}".removeprefix("xpsim.")) or _function_advice(name)
     if advice:
         advice = f": the array API standard has none.{advice}"
+    elif module == "xpsim" and name in _SUBMODULES:
+        advice = f" until it is imported. Use `import xpsim.{name}`."
     return AttributeError(f"module {module!r} has no attribute {name!r}{advice}")
 
 

@@ -1,9 +1,10 @@
-"""The results that have several parts."""
+"""The results that have several parts. Pickles name these classes, so they stay here."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ._core import Array, DType
+from ._numpy_only import refuse_attribute
 
 
 class UniqueAllResult(NamedTuple):
@@ -57,6 +58,9 @@ class FloatInfo:
     min: float
     smallest_normal: float
     dtype: DType
+
+    if not TYPE_CHECKING:  # A type checker would take every name for an attribute.
+        __getattr__ = refuse_attribute
 
 
 @dataclass(frozen=True)

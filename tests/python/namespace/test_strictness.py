@@ -1,6 +1,7 @@
 """What the standard leaves out is refused, with the portable spelling."""
 
 import re
+from collections.abc import Sized
 
 import numpy as np
 import pytest
@@ -18,6 +19,9 @@ x = xp.ones((2, 2))
         ("x.trace()", AttributeError, "xp.linalg.trace(x)"),
         ("x.ravel()", AttributeError, "xp.reshape(x, (-1,))"),
         ("x.item()", AttributeError, "float(x)"),
+        ("len(x)", TypeError, "x.shape[0]"),
+        ("x.dtype.kind", AttributeError, "xp.isdtype("),
+        ("xp.finfo(x.dtype).tiny", AttributeError, "smallest_normal"),
         ("xp.concatenate", AttributeError, "xp.concat("),
         ("xp.outer", AttributeError, "xp.linalg.outer("),
         ("xp.linalg.norm", AttributeError, "vector_norm"),
@@ -53,13 +57,21 @@ def test_an_array_has_only_the_standards_public_attributes():
     public = {name for name in dir(x) if not name.startswith("_")}
     assert public == {"T", "device", "dtype", "mT", "ndim", "shape", "size", "to_device"}
     assert not hasattr(x, "__len__")
+    assert not isinstance(x, Sized)
+
+
+def test_a_module_that_is_not_imported_yet_says_so(monkeypatch):
+    monkeypatch.delattr(xp, "testing", raising=False)
+    with pytest.raises(AttributeError, match=r"import xpsim\.testing"):
+        xp.testing.assert_close(x, x)
 
 
 def test_advice_is_for_what_is_missing_and_names_what_exists():
+    owners = {"Array": x, "DType": x.dtype, "FloatInfo": xp.finfo(x.dtype)}
     for key, advice in PORTABLE.items():
         if "=" not in key:
             with pytest.raises(AttributeError, match=re.escape(advice)):
-                eval(f"x{key}" if key.startswith(".") else f"xp.{key}", {"xp": xp, "x": x})
+                eval(key if key.partition(".")[0] in owners else f"xp.{key}", {"xp": xp, **owners})
         for name in re.findall(r"\bxp?\.[\w.]*\w", advice):
             eval(name, {"xp": xp, "x": x})
 
