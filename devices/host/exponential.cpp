@@ -1,17 +1,15 @@
-#include "host/exponential.hpp"
-
+// exp() of float32 and float64.
 #include <array>
 #include <bit>
 #include <cstdint>
 
+#include "host/tuned_loops.hpp"
 #include "host/vector_loop.hpp"
 #include "math/numbers.hpp"
 
 namespace xpsim::host {
 namespace {
 
-/// Added to a smaller number, it rounds that to an integer and leaves it in the low bits.
-constexpr double rounder = 0x1.8p52;
 constexpr std::uint64_t exponent_bias = 1023;
 
 inline double from_biased_exponent(std::uint64_t exponent) { return std::bit_cast<double>(exponent << 52); }
@@ -76,6 +74,8 @@ void clamp_then_exp(void* out, const void* const* in, std::int64_t count) {
 
 }  // namespace
 
-Loop exp_loop(DType dtype) { return dtype == float32 ? VectorLoop<&exp_single>::run : clamp_then_exp; }
+Loop exp_loop(DType dtype) {
+  return dtype == float32 ? VectorLoop<&exp_single>::run : dtype == float64 ? clamp_then_exp : nullptr;
+}
 
 }  // namespace xpsim::host

@@ -67,12 +67,23 @@ T pairwise_sum(const T* x, std::int64_t count) {
   return first + pairwise_sum(x + half, count - half);
 }
 
+/// any() or all(), which stop at the stretch that decides them.
+template <class Combine>
+bool fold_truths(bool total, const std::uint8_t* x, std::int64_t count) {
+  constexpr bool decisive = std::is_same_v<Combine, math::Max>;
+  constexpr std::int64_t stretch = 8192;
+  for (std::int64_t i = 0; i < count && total != decisive; i += stretch) {
+    total = vectorised<in_order<std::uint8_t, Combine>>(total, x + i, std::min(stretch, count - i)) != 0;
+  }
+  return total;
+}
+
 template <class T, class Combine>
 void fold(void* total, const void* elements, std::int64_t count) {
   auto& result = *static_cast<Stored<T>*>(total);
   const auto* x = static_cast<const Stored<T>*>(elements);
   if constexpr (math::is_bool<T>) {
-    result = vectorised<in_order<std::uint8_t, Combine>>(result, x, count) != 0;
+    result = fold_truths<Combine>(result != 0, x, count);
   } else if constexpr (math::is_integer<T>) {
     result = vectorised<in_order<T, Combine>>(result, x, count);
   } else if constexpr (std::is_same_v<Combine, math::Sum>) {

@@ -3,10 +3,9 @@
 
 #include <xpsim/detail/message.hpp>
 
-#include "host/exponential.hpp"
 #include "host/families.hpp"
-#include "host/loops.hpp"
 #include "host/tiles.hpp"
+#include "host/tuned_loops.hpp"
 
 namespace xpsim::host {
 namespace {
@@ -151,10 +150,8 @@ void run(const Kernel& kernel, const kernel::Map& map) {
   const DType dtype = kernel.reads.back().dtype;
   if (map.op == ElementwiseOp::pow && is_immediate_two(kernel.reads[1])) {
     apply(loop_for(ElementwiseOp::square, dtype), kernel.writes[0], kernel.reads.first(1));
-  } else if (map.op == ElementwiseOp::exp && dtypes::real_floating.contains(dtype)) {
-    apply(exp_loop(dtype), kernel.writes[0], kernel.reads);
   } else {
-    apply(loop_for(map.op, dtype), kernel.writes[0], kernel.reads);
+    apply(tuned_loop_for(map.op, dtype), kernel.writes[0], kernel.reads);
   }
 }
 

@@ -23,7 +23,10 @@ std::vector<std::byte> vector_loop_results() {
                         xpsim::round(x), xpsim::abs(x),
                         xpsim::sum(x),   xpsim::max(x),
                         xpsim::sort(x)};
-    if (xpsim::dtypes::floating.contains(dtype)) results.push_back(xpsim::exp(x));
+    results.insert(results.end(), {xpsim::floor_divide(x, y), xpsim::remainder(x, y)});
+    if (xpsim::dtypes::floating.contains(dtype)) {
+      results.insert(results.end(), {xpsim::exp(x), xpsim::sin(x), xpsim::cos(x)});
+    }
     for (const xpsim::Array& result : results) {
       bytes.resize(bytes.size() + result.nbytes());
       xpsim::to_host(result, &bytes.back() + 1 - result.nbytes());

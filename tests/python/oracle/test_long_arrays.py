@@ -70,6 +70,39 @@ def test_exp_is_nearly_correctly_rounded_from_underflow_to_overflow(dtype, low, 
     assert error[~subnormal].max() < 0.52 and error[subnormal].max() < 1
 
 
+@pytest.mark.parametrize("name", ["sin", "cos"])
+def test_single_precision_sines_are_accurate_near_their_zeros_and_for_large_arguments(name):
+    rng = np.random.default_rng(0)
+    scattered = rng.standard_normal(100_000) * 2.0 ** rng.integers(-30, 19, 100_000)
+    reduced = np.concat([scattered.clip(-(2**20), 2**20), np.arange(1, 667_000) * np.pi / 2])
+    large = 2.0 ** rng.uniform(20, 127, 10_000)
+    x = np.concat([large, reduced]).astype("float32")
+    exact, result = getattr(np, name)(x.astype("float64")), to_numpy(getattr(xp, name)(xp.asarray(x)))
+    error = abs(result - exact) / np.spacing(abs(exact).astype("float32"))
+    assert error[large.size :].max() < 0.52 and error.max() < 1
+
+
+@pytest.mark.parametrize("dtype", [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)])
+def test_integer_division_is_exact_beside_whole_quotients_of_every_width(dtype):
+    rng, info = np.random.default_rng(0), np.iinfo(dtype)
+    for shift in range(info.bits):
+        x, y = rng.integers(info.min, info.max, (2, 1500), dtype, endpoint=True) >> shift
+        y >>= rng.integers(0, info.bits - shift, y.size, dtype)
+        with np.errstate(all="ignore"):
+            x[:1000] = (x // y * y + rng.integers(-1, 2, x.size).astype(dtype))[:1000]
+            for name in ("floor_divide", "remainder"):
+                result = getattr(xp, name)(xp.asarray(x), xp.asarray(y))
+                np.testing.assert_array_equal(to_numpy(result), getattr(np, name)(x, y))
+
+
+@pytest.mark.parametrize("position", [0, 8191, 8192, 2**20, 2**21 + 4])
+def test_one_element_anywhere_decides_any_and_all(position):
+    x = xp.zeros(2**21 + 5, dtype=xp.bool)
+    assert not xp.any(x) and xp.all(~x)
+    x[position] = True
+    assert xp.any(x) and xp.any(xp.flip(x)) and not xp.all(~x)
+
+
 def test_any_byte_of_foreign_memory_but_zero_is_true():
     x = xp.asarray(np.array([2, 0, 255, 1] * 20, "uint8").view(bool))
     truths = [1, 0, 1, 1] * 20
