@@ -31,7 +31,4 @@ if(NOT SKBUILD)
   endif()
 endif()
 
-file(GLOB cuda_rules CONFIGURE_DEPENDS cuda/cuda.cmake)
-if(cuda_rules)
-  include(${cuda_rules})
-endif()
+include(cuda/cuda.cmake)

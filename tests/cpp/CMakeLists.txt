@@ -9,8 +9,8 @@ target_include_directories(xpsim_test_main
   INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/core/src ${PROJECT_SOURCE_DIR}/devices)
 
 # main.cpp sets a macro that Catch2's header reads, so another target holds the precompiled one.
-xpsim_sources(no_sources none)
-add_library(xpsim_test_headers OBJECT ${no_sources})
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(xpsim_test_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
 target_link_libraries(xpsim_test_headers PRIVATE xpsim::catch2)
 target_precompile_headers(xpsim_test_headers PRIVATE ${xpsim_standard_headers} <xpsim/catch2/compat.hpp>)
 
