@@ -80,6 +80,11 @@ int set_item(PyObject* self, PyObject* key, PyObject* value) {
   });
 }
 
+// list(), sum() and `in` loop in C, where nothing else would notice an interrupt.
+PyObject* next_element(PyObject* self, PyObject* position) {
+  return PyErr_CheckSignals() < 0 ? nullptr : get_item(self, position);
+}
+
 PyObject* iterate(PyObject* self) {
   return guarded([&] {
     const Array& x = *as_array(self);
@@ -89,7 +94,8 @@ PyObject* iterate(PyObject* self) {
     }
     const Ref positions(PyObject_CallFunction(reinterpret_cast<PyObject*>(&PyRange_Type), "L",
                                               static_cast<long long>(x.size())));
-    return python_map(Ref(PyObject_GetAttrString(self, "__getitem__")).get(), positions.get()).release();
+    static PyMethodDef method{"__getitem__", next_element, METH_O, nullptr};
+    return python_map(Ref(PyCFunction_New(&method, self)).get(), positions.get()).release();
   });
 }
 
