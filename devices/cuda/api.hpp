@@ -1,5 +1,5 @@
 // The part of CUDA's C interface that the backend uses, declared here so that building needs no
-// toolkit. tests/cuda/declarations.cpp holds every row to NVIDIA's own headers.
+// toolkit. tests/cpp/cuda/declarations.cpp holds every row to NVIDIA's own headers.
 #pragma once
 
 #include <cstddef>

@@ -6,6 +6,7 @@
 #include <xpsim/devices.hpp>
 #include <xpsim/functions/creation.hpp>
 
+#include "imported.hpp"
 #include "interchange.hpp"
 #include "setup.hpp"
 
@@ -29,8 +30,6 @@ constexpr std::array<std::pair<const char*, int>, 10> standard_device_types{{{"C
                                                                              {"ROCM", 10},
                                                                              {"CUDA_MANAGED", 13},
                                                                              {"ONE_API", 14}}};
-
-const char* type_name(PyObject* object) { return Py_TYPE(object)->tp_name; }
 
 /// What an unconsumed capsule holds; nothing for any other object.
 dlpack::Tensor tensor_in(PyObject* capsule) {

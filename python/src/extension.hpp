@@ -21,20 +21,6 @@ struct Extension {
   explicit Extension(void (*define)(pybind11::module_& module));
 };
 
-/// For definitions that inspect.signature can read: while it lives, a docstring is taken as it is, so it
-/// can begin "name(self, /, *, copy=None)\n--\n\n".
-struct OwnSignatures : pybind11::options {
-  OwnSignatures() { disable_function_signatures(); }
-};
-
-/// Adds a method to the array type, as class_::def would. The function takes the array first.
-template <class Function, class... Extra>
-void def_array_method(const char* name, Function&& function, const Extra&... extra) {
-  const pybind11::handle type(reinterpret_cast<PyObject*>(array_type));
-  type.attr(name) = pybind11::cpp_function(std::forward<Function>(function), pybind11::name(name),
-                                           pybind11::is_method(type), extra...);
-}
-
 }  // namespace xpsim::python
 
 namespace pybind11::detail {

@@ -1,34 +1,30 @@
 // What sim.Stream and sim.Event are made of. Each is held in a capsule, which cannot exist without its value.
-#include <cstdint>
-#include <memory>
-
 #include <xpsim/detectors.hpp>
 #include <xpsim/dlpack.hpp>
 #include <xpsim/stream.hpp>
 
+#include "capsule.hpp"
 #include "extension.hpp"
 
 namespace xpsim::python {
+
+template <>
+inline constexpr const char* capsule_name<Stream> = "xpsim.Stream";
+template <>
+inline constexpr const char* capsule_name<Event> = "xpsim.Event";
+
 namespace {
 
 namespace py = pybind11;
 
 template <class T>
-constexpr const char* capsule_name = std::is_same_v<T, Stream> ? "xpsim.Stream" : "xpsim.Event";
-
-template <class T>
-py::capsule to_capsule(T value) {
-  auto owned = std::make_unique<T>(std::move(value));
-  py::capsule capsule(owned.get(), capsule_name<T>, [](void* pointer) { delete static_cast<T*>(pointer); });
-  static_cast<void>(owned.release());
-  return capsule;
+py::object to_capsule(T value) {
+  return py::reinterpret_steal<py::object>(hold(std::move(value)));
 }
 
 template <class T>
 const T& held(const py::capsule& capsule) {
-  const void* pointer = PyCapsule_GetPointer(capsule.ptr(), capsule_name<T>);
-  if (pointer == nullptr) throw py::error_already_set();
-  return *static_cast<const T*>(pointer);
+  return held_by<T>({"streams", "its handle", capsule.ptr()});
 }
 
 const Extension extension([](py::module_& core) {
