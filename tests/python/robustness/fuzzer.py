@@ -10,16 +10,15 @@ import copy
 import faulthandler
 import gc
 import inspect
-import os
 import pickle
 import random
 import reprlib
-import resource
 import sys
 import warnings
 from collections import Counter
 
 import numpy as np
+from caps import cap_memory
 from fuzz_values import Values
 
 import xpsim as xp
@@ -34,8 +33,6 @@ NOT_CALLS = {"__class__", "__init_subclass__", "__subclasshook__", "__new__", "_
 KNOWN_PARAMETERS = {}
 CALLS_A_BATCH = 200
 SECONDS_A_BATCH = 120
-# The sizes in the pool are small or far beyond this, so that no fair call takes long.
-HEADROOM = 1 << 30
 
 
 def public_functions():
@@ -154,14 +151,6 @@ def describe(value):
     return reprlib.repr(value)
 
 
-def cap_memory():
-    """AddressSanitizer needs a vast address space, and has an option of its own for this."""
-    if "ASAN_OPTIONS" not in os.environ:
-        with open("/proc/self/statm", encoding="ascii") as usage:
-            limit = int(usage.read().split()[0]) * resource.getpagesize() + HEADROOM
-        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=20_000)
@@ -170,7 +159,6 @@ def main():
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     fuzzer = Fuzzer(options.seed, options.verbose)
-    xp.linalg.inv(xp.eye(2))  # OpenBLAS takes its buffers now, and exits if it cannot have them.
     cap_memory()
     fuzzer.run(options.calls)
     print("Never returned:", *(name for name, _ in fuzzer.functions if name not in fuzzer.succeeded))

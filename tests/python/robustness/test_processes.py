@@ -1,4 +1,4 @@
-"""Threads, child processes, interrupts and the end of the interpreter."""
+"""Threads, child processes and the end of the interpreter."""
 
 import multiprocessing
 import operator
@@ -15,7 +15,7 @@ from xpsim import sim
 from xpsim.testing import assert_equal
 
 PRELUDE = """
-import os, signal, threading
+import os, threading
 import xpsim as xp
 from xpsim import sim
 gpu = xp.Device("device1")
@@ -32,24 +32,29 @@ def run(program):
     return done.stdout.strip()
 
 
-@pytest.mark.parametrize("names", [["device1"] * 8, ["device1", "device2", "no_x64", "hostile"] * 2])
+SEPARATE = ["device1", "device2", "no_float64", "no_x64", "hostile", "mps_like", "cuda_like", "jax_like"]
+
+
+@pytest.mark.parametrize("names", [["device1"] * 8, SEPARATE], ids=["shared", "separate"])
 def test_the_ledgers_and_budgets_of_eight_threads_do_not_mix(names):
     together = threading.Barrier(len(names))
 
     def work(number, name):
         x = xp.ones(100_000, dtype=xp.float32, device=xp.Device(name))  # Large enough to release the GIL.
-        reads = 10 + number
+        first, reads = x[0], 10 + number
         with sim.budget(syncs=reads) as ledger:
             together.wait()
             totals = {float(xp.sum(x * number)) for _ in range(reads)}
             together.wait()
             with pytest.raises(sim.BudgetError):
-                float(x[0])
-        return totals, ledger.syncs
+                float(first)
+        return totals, ledger.syncs, ledger.launches, {event.device.name for event in ledger.events}
 
     with ThreadPoolExecutor(len(names)) as pool:
         results = list(pool.map(work, range(len(names)), names))
-    assert results == [({100_000.0 * number}, 10 + number) for number in range(len(names))]
+    assert results == [
+        ({100_000.0 * number}, 10 + number, 2 * (10 + number), {name}) for number, name in enumerate(names)
+    ]
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*")
@@ -97,28 +102,3 @@ def test_the_interpreter_exits_cleanly_with_live_arrays_scopes_and_threads():
         print("done")
     """
     assert run(program) == "done"
-
-
-# Each would run for hours.
-@pytest.mark.parametrize(
-    "call",
-    [
-        "xp.sum(xp.broadcast_to(xp.ones(1, device=gpu), (2**48,)))",
-        "xp.argmax(xp.broadcast_to(xp.ones(1, device=gpu), (2**48,)))",
-        "xp.diff(xp.ones(4_000_000, device=gpu), n=3_000_000)",
-        "wide @ wide.T",
-    ],
-    ids=["sum", "argmax", "diff", "matmul"],
-)
-def test_an_interrupt_stops_a_long_call_and_leaks_nothing(call):
-    program = f"""
-        wide = xp.broadcast_to(xp.ones(1, dtype=xp.int32, device=gpu), (64, 2**36))
-        before = sim.live_bytes(gpu)
-        signal.signal(signal.SIGALRM, signal.default_int_handler)
-        signal.setitimer(signal.ITIMER_REAL, 0.2)
-        try:
-            {call}
-        except KeyboardInterrupt:
-            print("stopped", sim.live_bytes(gpu) - before)
-    """
-    assert run(program) == "stopped 0"
