@@ -19,6 +19,8 @@ class _Flags(NamedTuple):
     enabled_extensions: tuple[str, ...] = tuple(EXTENSIONS)
 
 
+VARIABLES = {flag: f"ARRAY_API_STRICT_{flag.upper()}" for flag in _Flags._fields}
+
 _current = _Flags()
 _problem = ""  # What is wrong with the environment's flags, until others are set.
 
@@ -146,8 +148,7 @@ def _parse_variable(flag: str, text: str) -> object:
 def follow_environment() -> None:
     """Set the flags from ARRAY_API_STRICT_*. A bad value is raised by the first call, not by the import."""
     reset_array_api_strict_flags()
-    for flag in _Flags._fields:
-        variable = f"ARRAY_API_STRICT_{flag.upper()}"
+    for flag, variable in VARIABLES.items():
         try:
             if variable in os.environ:
                 change: dict[str, Any] = {flag: _parse_variable(flag, os.environ[variable])}

@@ -8,15 +8,18 @@ import numpy as np
 
 from . import _core, asarray
 from ._core import Array, Device
+from ._formats import VERSIONS, check_version
 
-_FORMAT = 1
+_FORMAT = VERSIONS["xpsim-pickle"]
 
 Reduced = tuple[Callable[..., Any], tuple[Any, ...]]
 
 
 def _check_format(version: int) -> None:
-    if version != _FORMAT:
-        raise UnpicklingError(f"This xpsim reads pickle format {_FORMAT}, not {version!r}. Upgrade xpsim.")
+    try:
+        check_version("xpsim-pickle", version, "The pickle")
+    except ValueError as error:
+        raise UnpicklingError(error) from None
 
 
 def reduce_device(device: Device) -> Reduced:

@@ -129,3 +129,8 @@ def test_run_passes_on_the_arguments_and_the_exit_status(run):
 )
 def test_run_says_why_a_command_cannot_start(run, command, status, message):
     assert message in run([*XPSIM_RUN, *command], {"main.py": ""}, status=status)
+
+
+def test_the_module_is_still_known_as_xpsim_among_the_frameworks(run):
+    program = "import xpsim.frameworks as f, array_api_strict as xp; assert f.get(xp).name == 'xpsim'"
+    run([*XPSIM_RUN, sys.executable, "-c", program])

@@ -2,7 +2,7 @@
 
 Libraries recognise array-api-strict by its namespace's ``__name__``, so the ``xpsim`` module itself takes
 that name. A child process gets the same through two variables, since it may import either name first:
-``PYTHONPATH`` leads ``import array_api_strict`` to the shim, and ``XPSIM_ALIAS`` tells ``import xpsim``.
+``PYTHONPATH`` leads ``import array_api_strict`` to the shim, and ``_XPSIM_ALIAS`` tells ``import xpsim``.
 """
 
 import os
@@ -16,7 +16,7 @@ from types import ModuleType
 ALIAS = "array_api_strict"
 # The release whose interface xpsim offers. SciPy refuses one older than 2.3.
 _ALIAS_VERSION = "2.6.1"
-_VARIABLE = "XPSIM_ALIAS"
+_VARIABLE = "_XPSIM_ALIAS"
 _SHIM_FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "shim")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from xpsim._report import saving
+from xpsim import _saving
 
 from .results import Results
 
@@ -48,7 +48,7 @@ class Report:
             if path.suffix.lower() not in _SUFFIXES:
                 raise pytest.UsageError(f"{_OPTION}: the name of {path} must end in .json or .html")
             try:
-                saving.check_writable(path)
+                _saving.check_writable(path)
             except OSError as error:
                 raise pytest.UsageError(f"{_OPTION}: cannot write {path}: {error.strerror}") from None
         self.results = Results(config, "xpsim_report")
@@ -75,7 +75,7 @@ class Report:
         for path in self.paths:
             is_page = path.suffix.lower() == ".html"
             try:
-                saving.save(path, page.render(report) if is_page else json.dumps(report, indent=1) + "\n")
+                _saving.save(path, page.render(report) if is_page else json.dumps(report, indent=1) + "\n")
                 self.summary.append(f"Saved {path}")
             except OSError as error:
                 self.summary.append(f"Cannot write {path}: {error.strerror}")

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 from xpsim import _core
+from xpsim._formats import VERSIONS, check_version
+from xpsim._saving import save
 
-from .saving import save
-
-VERSION = 1
+_FORMAT = "xpsim-baseline"
 
 Counts = dict[str, int]
 
@@ -27,12 +27,9 @@ def read(path: Path) -> dict[str, Counts]:
         raise ValueError(
             f"{path} is not valid JSON: {error}. Mend it, or delete it to record again."
         ) from None
-    if not isinstance(baseline, dict) or baseline.get("format") != "xpsim-baseline":
+    if not isinstance(baseline, dict) or baseline.get("format") != _FORMAT:
         raise ValueError(f"{path} is not an xpsim baseline. Name another file.")
-    if baseline.get("version") != VERSION:
-        raise ValueError(
-            f"{path} has version {baseline.get('version')!r}; this xpsim reads version {VERSION}."
-        )
+    check_version(_FORMAT, baseline.get("version"), str(path))
     tests = baseline.get("tests")
     if not isinstance(tests, dict):
         raise ValueError(f'{path} has no "tests".')
@@ -46,6 +43,5 @@ def read(path: Path) -> dict[str, Counts]:
 
 def write(path: Path, tests: dict[str, Counts]) -> None:
     rows = ",\n".join(f"    {json.dumps(test)}: {json.dumps(tests[test])}" for test in sorted(tests))
-    save(
-        path, f'{{\n  "format": "xpsim-baseline",\n  "version": {VERSION},\n  "tests": {{\n{rows}\n  }}\n}}\n'
-    )
+    heading = f'  "format": "{_FORMAT}",\n  "version": {VERSIONS[_FORMAT]},'
+    save(path, f'{{\n{heading}\n  "tests": {{\n{rows}\n  }}\n}}\n')

@@ -97,7 +97,7 @@ def render(report: Record) -> str:
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="generator" content="{report["format"]} {report["version"]}">
+<meta name="generator" content="xpsim">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>xpsim report</title>
 <style>{style}</style>

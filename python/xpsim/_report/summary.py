@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from xpsim import _core
-
-VERSION = 1
+from xpsim._formats import heading
 
 # The count that each kind of step raises.
 COUNT_OF = {"sync": "syncs", "to_host": "to_host", "to_device": "to_device", "unplaced": "unplaced"}
@@ -78,8 +77,7 @@ def summarise(results: Iterable[Record], root: Path) -> Record:
     """The same results give the same report, in whatever order they came."""
     tests = sorted(results, key=lambda test: test["id"])
     return {
-        "format": "xpsim-report",
-        "version": VERSION,
+        **heading("xpsim-report"),
         "seed": _core.seed(),
         "totals": combined([test["counts"] for test in tests]),
         "lines": _totals_by("place", [step for test in tests for step in test["steps"]], root),

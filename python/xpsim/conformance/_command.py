@@ -3,8 +3,11 @@
 import argparse
 import os
 import sys
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+
+from xpsim._saving import check_writable, save
 
 from ._grading import Grader, select_checks
 from ._html import as_html
@@ -55,10 +58,9 @@ def _check_arguments(arguments: argparse.Namespace) -> None:
         raise CannotRunError("--json, --html and --known need a file each")
     # Better now than after the run.
     for path in (arguments.json, arguments.html, arguments.update_known and arguments.known):
-        if path and path.is_dir():
-            raise CannotRunError(f"cannot write {path}: it is a folder")
-        if path and not path.parent.is_dir():
-            raise CannotRunError(f"cannot write {path}: there is no folder {path.parent}")
+        if path:
+            with _writing(path):
+                check_writable(path)
 
 
 def _grade(report: Report, arguments: argparse.Namespace, timeout: float) -> None:
@@ -89,18 +91,14 @@ def _say(text: str, end: str = "\n") -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _write(path: Path, text: str) -> None:
-    """Replace a file in one step, so that an interrupted run never damages it."""
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
     try:
-        if path.exists() and not path.is_file():  # a pipe or a terminal
-            path.write_text(text, encoding="utf-8")
-            return
-        target = path.resolve()
-        draft = target.with_name(f".{target.name}.{os.getpid()}")
-        try:
-            draft.write_text(text, encoding="utf-8")
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        yield
     except OSError as error:
         raise CannotRunError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _write(path: Path, text: str) -> None:
+    with _writing(path):
+        save(path, text)

@@ -16,7 +16,7 @@ from ._process import DEFAULT_TIMEOUT, CannotRunError, Process, Result
 Status = Literal["passed", "failed", "not run"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Finding:
     """One function that breaks one check for one cause."""
 
@@ -36,7 +36,7 @@ class Finding:
     """A program that fails for as long as the fault stands."""
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Tally:
     """How the cases of one check ended."""
 
@@ -45,15 +45,15 @@ class Tally:
     not_run: Counter[str] = field(default_factory=Counter)
     """The number of cases for each reason."""
     findings: list[Finding] = field(default_factory=list)
-    cleared: set[str] = field(default_factory=set)
-    """The functions that passed a case and failed none."""
+    # The functions that passed a case and failed none.
+    _cleared: set[str] = field(default_factory=set, init=False, repr=False)
 
     @property
     def status(self) -> Status:
         return "failed" if self.failed else "passed" if self.passed else "not run"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Grade:
     """The result for one library."""
 
@@ -77,6 +77,7 @@ class _Verdict:
 
 def select_checks(names: Sequence[str] = (), level: Level = "strict") -> list[Check]:
     """The named checks (by default all) that are no stricter than `level`."""
+    names = [names] if isinstance(names, str) else names
     known = [check.name for check in CHECKS]
     for name in names:
         if name not in known:
@@ -94,6 +95,9 @@ class Grader:
     """One library, loaded in a child process. Each case runs at most once."""
 
     def __init__(self, module: str, devices: Sequence[str], timeout: float) -> None:
+        if not isinstance(module, str):
+            raise CannotRunError(f"give the import name of a module as a string, not {module!r}")
+        devices = [devices] if isinstance(devices, str) else devices
         prelude = prelude_for(module)
         self._process = Process(prelude, timeout)
         self._verdicts: dict[tuple[str, ...], _Verdict] = {}
@@ -139,13 +143,18 @@ class Grader:
                     failures.setdefault(self._cause(case, verdict), []).append((case, verdict))
             tally.findings += [self._finding(check, *item) for item in failures.items()]
             if tally.passed > passed_before and not failures:
-                tally.cleared.add(function)
+                tally._cleared.add(function)
         return tally
 
     def grade(self, tallies: dict[str, Tally]) -> Grade:
         library = self.library
-        labels = tuple(device.label for device in library.devices)
-        return Grade(library.name, library.version, library.api_version, labels, tallies)
+        return Grade(
+            library=library.name,
+            version=library.version,
+            api_version=library.api_version,
+            devices=tuple(device.label for device in library.devices),
+            checks=tallies,
+        )
 
     def _judge(self, cases: Sequence[Case]) -> list[_Verdict]:
         runnable = {case.steps: case for case in cases if case.obstacle is None}

@@ -14,7 +14,7 @@ _PAGE = """\
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="generator" content="xpsim conformance, format version 1">
+<meta name="generator" content="xpsim conformance">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Device conformance</title>
 <style>

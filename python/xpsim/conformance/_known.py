@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from xpsim._formats import VERSIONS, check_version
 from xpsim.frameworks._registry import find
 
 from ._checks import CHECKS
 from ._grading import Grade
 from ._process import CannotRunError
 
-_VERSION = 1
+_FORMAT = "xpsim-known-findings"
 _CHECK_NAMES = [check.name for check in CHECKS]
 
 Entry = tuple[str, str, str]  # library, check, function
@@ -45,7 +46,7 @@ class Known:
             (grade.library, check, function)
             for grade in grades
             for check, tally in grade.checks.items()
-            for function in tally.cleared
+            for function in tally._cleared
         }
         return sorted(self.entries & passing)
 
@@ -59,7 +60,7 @@ class Known:
         tables: dict[str, dict[str, list[str]]] = {}
         for library, check, function in sorted(self.entries):
             tables.setdefault(library, {}).setdefault(check, []).append(function)
-        lines = [f"version = {_VERSION}"]
+        lines = [f"version = {VERSIONS[_FORMAT]}"]
         for library, checks in tables.items():
             lines += ["", f"[{_quoted(library)}]"]
             for check, functions in checks.items():
@@ -73,10 +74,9 @@ def _quoted(text: str) -> str:
 
 def _parse(text: str) -> set[Entry]:
     document = tomllib.loads(text)
-    version = document.pop("version", None)
-    if type(version) is not int or version != _VERSION:
-        found = "it has none" if version is None else f"it has {version!r}"
-        raise ValueError(f"the file must start with `version = {_VERSION}`; {found}")
+    if "version" not in document:
+        raise ValueError(f"the file must start with `version = {VERSIONS[_FORMAT]}`")
+    check_version(_FORMAT, document.pop("version"), "the file")
     entries: set[Entry] = set()
     for name, checks in document.items():
         if not isinstance(checks, dict):

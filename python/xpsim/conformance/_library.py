@@ -79,7 +79,7 @@ def environment_source(frameworks: Sequence[Framework]) -> list[str]:
     lines = [
         f"os.environ.setdefault({variable!r}, {value!r})"
         for framework in frameworks
-        for variable, value in {**framework.environment, **framework.grading_environment}.items()
+        for variable, value in {**framework.environment, **framework._grading_environment}.items()
     ]
     return ["import os", *lines] if lines else []
 
@@ -90,7 +90,7 @@ def prelude_for(module: str) -> str:
     lines: list[str] = []
     if framework is not None:
         try:
-            framework.require()
+            framework._require()
         except MissingFrameworkError as error:
             raise CannotRunError(str(error)) from None
         module = framework.namespace_name or framework.name

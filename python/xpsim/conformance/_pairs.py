@@ -74,12 +74,12 @@ def move_between_pairs(names: Sequence[str], devices: Sequence[str], timeout: fl
     try:
         chosen = list(dict.fromkeys(map(frameworks.get, names))) or list(frameworks.declared())
         for framework in chosen if names else ():
-            framework.require()
+            framework._require()
     except (ValueError, ImportError) as error:
         raise CannotRunError(str(error)) from None
     for framework in chosen:
         if not framework.is_installed():
-            pairs.left_out[framework.name] = f"not installed ({framework.install_command})"
+            pairs.left_out[framework.name] = f"not installed ({framework._install_command})"
     present = [framework for framework in chosen if framework.name not in pairs.left_out]
     prelude = lines(*environment_source(present), _IMPORTS)
     declarations = {framework.name: declaration_source(framework) for framework in present}

@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 
+from xpsim._formats import heading
+
 from ._case import Check
 from ._grading import Finding, Grade
 from ._known import Known
 from ._pairs import Pairs
-
-_VERSION = 1
 
 
 @dataclass
@@ -36,7 +36,7 @@ def by_cause(findings: Iterable[Finding]) -> list[list[Finding]]:
 
 def as_json(report: Report) -> str:
     document: dict[str, object] = {
-        "version": _VERSION,
+        **heading("xpsim-conformance"),
         "findings": [asdict(finding) for finding in report.findings()],
         "known_findings": [asdict(finding) for finding in report.findings(known=True)],
         "checks": [

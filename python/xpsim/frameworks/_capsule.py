@@ -47,7 +47,7 @@ capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Capsule:
     """What a DLPack capsule holds. It keeps the capsule, and so the memory, alive."""
 
@@ -61,7 +61,7 @@ class Capsule:
     """Of the first element."""
     read_only: bool
     copied: bool
-    _capsule: object = field(repr=False, compare=False)
+    _capsule: object = field(init=False, repr=False, compare=False)
 
     def values(self) -> list[float]:
         """The elements in row-major order, for float32 or float64 on the CPU."""
@@ -98,7 +98,7 @@ def read_capsule(capsule: object) -> Capsule:
     dtype = f"{_KINDS.get(tensor.code, f'code{tensor.code}_')}{tensor.bits}"
     if tensor.lanes != 1:
         dtype += f"x{tensor.lanes}"
-    return Capsule(
+    description = Capsule(
         version=version,
         device=(tensor.device_type, tensor.device_id),
         dtype="bool" if dtype == "bool8" else dtype,
@@ -107,8 +107,9 @@ def read_capsule(capsule: object) -> Capsule:
         address=(tensor.data or 0) + tensor.byte_offset,
         read_only=bool(flags & _READ_ONLY),
         copied=bool(flags & _IS_COPIED),
-        _capsule=capsule,
     )
+    object.__setattr__(description, "_capsule", capsule)
+    return description
 
 
 def export(x: Any) -> Capsule:

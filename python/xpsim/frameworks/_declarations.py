@@ -41,7 +41,7 @@ class ArrayApiStrict(Framework):
     requirement = "array-api-strict"
 
     def owns(self, x: object) -> bool:
-        return self.is_loaded() and isinstance(x, type(self.module().asarray(0)))
+        return self._is_loaded() and isinstance(x, type(self.module().asarray(0)))
 
     def device_name(self, device: Any) -> str:
         name = repr(device).split("'")[1]  # its devices show their name nowhere else
@@ -109,7 +109,7 @@ class Jax(Framework):
     namespace_name = "jax.numpy"
     # Otherwise JAX takes most of a GPU's memory at once, and leaves the others none.
     environment = MappingProxyType({"XLA_PYTHON_CLIENT_PREALLOCATE": "false"})
-    grading_environment = MappingProxyType({"JAX_NUM_CPU_DEVICES": "2"})
+    _grading_environment = MappingProxyType({"JAX_NUM_CPU_DEVICES": "2"})
     immutable = True
     negative_strides = False
 

@@ -53,8 +53,8 @@ class Framework:
     """The module that holds the standard's functions, if that is not `name`."""
     environment: Mapping[str, str] = MappingProxyType({})
     """Set before the first import, unless the user has set them."""
-    grading_environment: Mapping[str, str] = MappingProxyType({})
-    """The same, but only in the conformance kit's own process."""
+    # The same, but only in the conformance kit's own process.
+    _grading_environment: Mapping[str, str] = MappingProxyType({})
     immutable: bool = False
     """No array can be written to."""
     negative_strides: bool = True
@@ -66,33 +66,33 @@ class Framework:
     # Loading
 
     @property
-    def install_command(self) -> str:
+    def _install_command(self) -> str:
         """The shell command that installs the framework."""
         return f"pip install {self.requirement or self.name}"
 
-    def is_loaded(self) -> bool:
+    def _is_loaded(self) -> bool:
         """Whether this process has imported the framework."""
         return sys.modules.get(self.name) is not None
 
     def is_installed(self) -> bool:
         """Whether the framework can be found. Imports nothing."""
         if self.name in sys.modules:
-            return self.is_loaded()
+            return self._is_loaded()
         spec = importlib.util.find_spec(self.name)
         return spec is not None and spec.origin is not None  # a bare folder has no origin
 
-    def require(self) -> None:
+    def _require(self) -> None:
         """Raise `MissingFrameworkError` unless the framework is installed."""
         if not self.is_installed():
             raise MissingFrameworkError(
-                f"{self.title} is not installed. Install it with: {self.install_command}",
+                f"{self.title} is not installed. Install it with: {self._install_command}",
                 name=self.name,
             )
 
     def module(self) -> ModuleType:
         """The framework's top module, imported after its environment defaults are set."""
-        if not self.is_loaded():
-            self.require()
+        if not self._is_loaded():
+            self._require()
             for variable, value in self.environment.items():
                 os.environ.setdefault(variable, value)
         return importlib.import_module(self.name)

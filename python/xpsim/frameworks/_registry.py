@@ -1,6 +1,7 @@
 """The list of declarations, and the questions that are put to all of them."""
 
 import gc
+import sys
 
 from ._declarations import BUILT_IN
 from ._framework import Framework
@@ -47,6 +48,9 @@ def get(which: object) -> Framework:
     """The declaration for an import name, an alias or an imported module."""
     if isinstance(which, Framework):
         return which
+    for each in _frameworks:  # Under the alias, xpsim's module has another library's name.
+        if which is not None and sys.modules.get(each.name) is which:
+            return each
     name = which if isinstance(which, str) else getattr(which, "__name__", None)
     if not isinstance(name, str):
         raise TypeError(f"a framework is a name or a module, not {type(which).__name__}")
@@ -60,7 +64,7 @@ def get(which: object) -> Framework:
 def detect(x: object) -> Framework:
     """The framework that the array `x` belongs to. Raises TypeError if there is none."""
     for framework in _frameworks:
-        if framework.is_loaded() and framework.owns(x):
+        if framework._is_loaded() and framework.owns(x):
             return framework
     known = ", ".join(each.title for each in _frameworks)
     raise TypeError(f"{type(x).__name__} is not an array of a declared framework ({known})")
@@ -70,12 +74,12 @@ def release_memory() -> None:
     """Collect garbage, then have each framework that is already loaded empty its caches."""
     gc.collect()
     for framework in _frameworks:
-        if framework.is_loaded():
+        if framework._is_loaded():
             framework.release_memory()
 
 
 def is_out_of_memory(error: BaseException) -> bool:
     """Whether `error` is how Python, or a framework that is loaded, reports that memory ran out."""
     return isinstance(error, MemoryError) or any(
-        framework.is_loaded() and framework.is_out_of_memory(error) for framework in _frameworks
+        framework._is_loaded() and framework.is_out_of_memory(error) for framework in _frameworks
     )

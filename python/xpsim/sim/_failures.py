@@ -4,30 +4,31 @@ import gc
 import itertools
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple
+from dataclasses import dataclass
 
 from xpsim import _core
-from xpsim._core import Device, OutOfMemoryError
+from xpsim._core import Device
+from xpsim._handle import Handle
 
 from ._devices import as_device, live_bytes
 from ._ledger import LedgerEvent, event_from
 from ._setting import Setting
 
 
-class Failure:
+class Failure(Handle):
     """What a `fail` block did."""
 
-    def __init__(self, injector: Any) -> None:
-        self._injector = injector
+    _made_by = "sim.fail()"
 
     @property
     def event(self) -> LedgerEvent | None:
         """The last step that was made to fail, or None if the work did not get that far."""
-        row = self._injector.event()
+        row = self._handle.event()
         return None if row is None else event_from(row)
 
 
-class Leak(NamedTuple):
+@dataclass(frozen=True)
+class Leak:
     """When allocation number `allocation` (`event`) failed, `nbytes` stayed allocated."""
 
     allocation: int
@@ -49,7 +50,17 @@ def fail(
     injector = _core.Injector(
         as_device(device), {"allocation": allocation, "transfer": transfer, "launch": launch}
     )
-    return Setting(injector, Failure(injector))
+    return Setting(injector, Failure._holding(injector))
+
+
+def _comes_from_full_memory(error: BaseException | None) -> bool:
+    seen = set()  # `raise error from error` makes a circle.
+    while error is not None and id(error) not in seen:
+        if isinstance(error, MemoryError):
+            return True
+        seen.add(id(error))
+        error = error.__cause__
+    return False
 
 
 def fail_each_allocation(device: Device | str, function: Callable[[], object]) -> list[Leak]:
@@ -67,8 +78,7 @@ def fail_each_allocation(device: Device | str, function: Callable[[], object]) -
             try:
                 function()
             except Exception as error:
-                from_memory = isinstance(error, OutOfMemoryError) or isinstance(error.__cause__, MemoryError)
-                if not (from_memory and failure.event):
+                if not (failure.event and _comes_from_full_memory(error)):
                     raise
         if failure.event is None:
             break

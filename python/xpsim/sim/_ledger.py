@@ -1,15 +1,18 @@
 """Counting and limiting what costs time or memory on a real device."""
 
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from xpsim import _core
 from xpsim._core import Device
+from xpsim._handle import Handle
 
 from ._setting import Setting
 
 
-class LedgerEvent(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class LedgerEvent:
     """One step: `kind` is "sync", "to_host", "to_device", "launch", "unplaced" or "allocate"."""
 
     kind: str
@@ -30,11 +33,13 @@ class _Count:
         self._name = name
 
     def __get__(self, ledger: "Ledger | None", owner: type) -> int:
-        return self if ledger is None else ledger._recorder.counts()[self._name]  # type: ignore[return-value]
+        return self if ledger is None else ledger._handle.counts()[self._name]  # type: ignore[return-value]
 
 
-class Ledger:
+class Ledger(Handle):
     """What happened inside a `record` or `budget` block. Work and memory on ``cpu`` are not counted."""
+
+    _made_by = "sim.record() or sim.budget()"
 
     syncs = _Count()
     """The times that the host waited: a scalar read, a shape from data, a copy to the host."""
@@ -49,22 +54,19 @@ class Ledger:
     peak_bytes = _Count()
     """The most device memory held at one time, of that allocated inside the block."""
 
-    def __init__(self, recorder: Any) -> None:
-        self._recorder = recorder
-
     @property
     def events(self) -> list[LedgerEvent]:
         """The syncs, transfers, launches and unplaced arrays in order: the first 50,000 of each kind."""
-        return [event_from(row) for row in self._recorder.events()]
+        return [event_from(row) for row in self._handle.events()]
 
     @property
     def peak_event(self) -> LedgerEvent | None:
         """The allocation that reached `peak_bytes`."""
-        row = self._recorder.peak_event()
+        row = self._handle.peak_event()
         return None if row is None else event_from(row)
 
     def __repr__(self) -> str:
-        return f"Ledger({', '.join(f'{name}={count}' for name, count in self._recorder.counts().items())})"
+        return f"Ledger({', '.join(f'{name}={count}' for name, count in self._handle.counts().items())})"
 
 
 def record() -> AbstractContextManager[Ledger]:
@@ -86,4 +88,4 @@ def budget(
     `peak_bytes` may be text such as "8 MB".
     """
     recorder = _core.Recorder(True, dict(locals()))
-    return Setting(recorder, Ledger(recorder))
+    return Setting(recorder, Ledger._holding(recorder))

@@ -1,5 +1,6 @@
 """The devices of a project: ``[tool.xpsim.devices.NAME]`` in its pyproject.toml."""
 
+import difflib
 import os
 import re
 import threading
@@ -8,9 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from xpsim import _core
+from xpsim._formats import check_version
 
 # The file to read where the working directory leads to none, as in a test that has left the project.
 VARIABLE = "XPSIM_PYPROJECT"
+
+_KEYS = ("devices", "version")
 
 _lock = threading.RLock()
 _seen: set[Path] = set()
@@ -26,9 +30,15 @@ class _ProjectFile:
             raise ValueError(f"{path} is not UTF-8, as TOML must be. Save it as UTF-8.") from None
         except (OSError, tomllib.TOMLDecodeError) as error:
             raise ValueError(f"{path}: {error}") from None
-        for key in self.table(settings, "tool.xpsim"):
-            if key != "devices":
-                raise self.error(f'There is no key "{key}" in [tool.xpsim]. Did you mean "devices"?', key)
+        version = self.table(settings, "tool.xpsim").get("version", 1)
+        try:
+            check_version("xpsim-settings", version, "[tool.xpsim]")
+        except ValueError as error:
+            raise self.error(str(error), "version") from None
+        for key in settings:
+            if key not in _KEYS:
+                (nearest,) = difflib.get_close_matches(key.lower(), _KEYS, n=1, cutoff=0)
+                raise self.error(f'There is no key "{key}" in [tool.xpsim]. Did you mean "{nearest}"?', key)
         self.devices = self.table(settings.get("devices", {}), "tool.xpsim.devices", "devices")
 
     def table(self, value: object, title: str, *words: str) -> dict[str, Any]:

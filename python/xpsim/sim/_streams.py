@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 from xpsim._core import Array, Device, streams
+from xpsim._handle import Handle
 
 from ._devices import as_device
 
 
-class Event:
+class Event(Handle):
     """A point in a stream's queue. `Stream.record` makes one."""
 
-    __module__ = "xpsim.sim"
-    __slots__ = ("_event",)
-    _event: object
-
-    def __init__(self) -> None:
-        raise TypeError("An Event is made by a stream: call stream.record().")
+    _made_by = "stream.record()"
 
     def synchronize(self) -> None:
         """Block the host until the work before this point is done. It counts as a sync."""
-        streams.synchronize(self._event)
+        streams.synchronize(self._handle)
 
 
 class Stream:
@@ -29,7 +25,6 @@ class Stream:
     one of them a write, raise `RaceError`.
     """
 
-    __module__ = "xpsim.sim"
     __slots__ = ("_stream",)
 
     def __init__(self, device: Device | str) -> None:
@@ -47,15 +42,13 @@ class Stream:
 
     def record(self) -> Event:
         """The point that the queue has reached."""
-        event = object.__new__(Event)
-        event._event = streams.record(self._stream)
-        return event
+        return Event._holding(streams.record(self._stream))
 
     def wait(self, event: Event) -> None:
         """Order later work on this stream after `event`. The host does not wait."""
         if not isinstance(event, Event):
             raise TypeError(f"wait() takes an Event, such as other.record(), not {type(event).__name__}.")
-        streams.wait(self._stream, event._event)
+        streams.wait(self._stream, event._handle)
 
     def synchronize(self) -> None:
         """Block the host until the queued work is done. It counts as a sync."""

@@ -89,7 +89,7 @@ def test_what_needs_two_devices_is_not_run_on_one(toy):
 def test_a_call_that_never_works_is_not_credited_with_refusing_a_mix(toy):
     toy("lacks vecdot")
     tally = grade("toy", devices=["cpu", "accel"], checks=["mixed-devices"]).checks["mixed-devices"]
-    assert "matmul" in tally.cleared and "vecdot" not in tally.cleared
+    assert "matmul" in tally._cleared and "vecdot" not in tally._cleared
 
 
 def test_a_function_newer_than_the_library_is_not_demanded(toy, monkeypatch):
@@ -110,7 +110,14 @@ def test_crashes_hangs_and_exits_are_findings_and_the_run_goes_on(toy):
         "exp": "it raises SystemExit: *",
     }
     assert "last words" in result.findings[0].message
-    assert CALLS[-1].function in result.checks["valid-calls"].cleared
+    assert CALLS[-1].function in result.checks["valid-calls"]._cleared
+
+
+def test_one_name_needs_no_list_and_a_module_is_given_by_name():
+    result = grade("numpy", devices="cpu", checks="copy-true")
+    assert (result.devices, list(result.checks)) == (("cpu",), ["copy-true"])
+    with pytest.raises(CannotRunError, match="import name"):
+        grade(array_api_strict)
 
 
 def test_a_level_leaves_out_the_stricter_checks():

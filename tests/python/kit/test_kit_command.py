@@ -67,7 +67,7 @@ def test_text_from_the_library_stays_text(toy, command, tmp_path, monkeypatch):
         (["numpy", "--check", "mixing"], "there is no check 'mixing'"),
         (["numpy", "--level", "high"], "the level must be one of"),
         (["numpy", "--timeout", "nan"], "the timeout must be above 0"),
-        (["numpy", "--json", "absent/report.json"], "there is no folder absent"),
+        (["numpy", "--json", "."], "cannot write .: Is a directory"),
         (["numpy", "--json", "same", "--html", "same"], "need a file each"),
         (["numpy", "--known", "absent.toml"], "cannot read absent.toml"),
         (["numpy", "--update-known"], "needs --known"),
@@ -128,8 +128,8 @@ def test_a_known_file_may_have_a_byte_order_mark_crlf_and_aliases(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"", "must start with `version = 1`; it has none"),
-        (b"version = 2", "it has 2"),
+        (b"", "must start with `version = 1`"),
+        (b"version = '1'", "such as the number 1, and has '1'"),
         (b"version = 1\n[toy\n", "line 2"),
         (b"version = 1\ntransfers = []", "must be under the .table. of a library"),
         (b"version = 1\n[toy]\nmixed_devices = []", "Did you mean 'mixed-devices'"),

@@ -41,7 +41,7 @@ def test_the_holes_of_array_api_strict_are_found():
         "array_api_strict", devices=["cpu", "device1", "no_x64"], checks=[check for check, _ in holes]
     )
     assert {(finding.check, finding.function) for finding in result.findings} >= holes
-    assert "add" in result.checks["mixed-devices"].cleared
+    assert "add" in result.checks["mixed-devices"]._cleared
 
 
 @needs("torch")

@@ -38,16 +38,6 @@ def test_dtypes_devices_and_functions_keep_their_identity(duplicate):
         assert duplicate(value) is value
 
 
-def test_a_pickle_of_the_first_format_still_loads_and_a_later_one_is_refused():
-    pickled = (
-        b"cxpsim._pickling\nrestore_array\n(I1\nV>i2\n(I2\nt"
-        b"cxpsim._pickling\nrestore_device\n(I1\nVdevice1\nNtRC\x04\x00\x01\x01\x00tR."
-    )
-    assert_equal(pickle.loads(pickled), xp.asarray([1, 256], dtype=xp.int16, device=GPU))
-    with pytest.raises(pickle.UnpicklingError, match="Upgrade"):
-        pickle.loads(pickled.replace(b"(I1\nV>", b"(I99\nV>"))
-
-
 def test_repr_shows_the_values_and_the_device_and_costs_nothing():
     x = xp.reshape(xp.arange(4, device=GPU), (2, 2))
     with sim.budget(syncs=0, to_host=0):

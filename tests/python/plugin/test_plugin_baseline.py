@@ -66,6 +66,15 @@ def test_an_interrupted_write_leaves_the_old_file_and_no_other(tmp_path, monkeyp
     assert [(file, file.read_text()) for file in tmp_path.iterdir()] == [(path, "before")]
 
 
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    path = tmp_path / "pipe"
+    os.mkfifo(path)
+    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        baseline_file.write(path, {})
+        assert "xpsim-baseline" in reader.read()
+    assert path.is_fifo()
+
+
 def test_a_file_that_is_no_baseline_stops_the_run_and_is_left_alone(project):
     project.write("{}", "counts.json", header="")
     assert "not an xpsim baseline" in project.run(OPTION, "--xpsim-baseline-update", status=4)
@@ -75,7 +84,7 @@ def test_a_file_that_is_no_baseline_stops_the_run_and_is_left_alone(project):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "has version 2"),
+        ('"version": 1', '"version": true', "needs a version"),
         ('"syncs": 1', '"syncs": "1"', 'needs a whole number for "syncs"'),
         ('    "t"', '<<<<<<< HEAD\n    "t"', "not valid JSON.*line 5"),
     ],

@@ -119,6 +119,18 @@ def test_caches_cycles_and_translated_errors_are_no_leaks():
     assert sim.fail_each_allocation(GPU, Model().safe_step) == []
 
 
+def test_an_error_may_be_translated_twice():
+    step = Model().safe_step
+
+    def train():
+        try:
+            step()
+        except RuntimeError as error:
+            raise ValueError("Training failed.") from error
+
+    assert sim.fail_each_allocation(GPU, train) == []
+
+
 def test_a_bug_in_the_handler_is_not_hidden():
     def step():
         try:

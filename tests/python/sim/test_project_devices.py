@@ -57,6 +57,11 @@ def test_a_mistake_gets_its_line_and_the_nearest_name(load, settings, message):
         load(f"{before}[tool.xpsim.devices.NAME]\n{settings}\n", newline="\r\n")
 
 
+def test_a_newer_version_is_refused_before_its_unknown_keys(load):
+    with pytest.raises(ValueError, match=r":3: .*version 2.*Upgrade xpsim"):
+        load("[tool.xpsim]\nseeds = 5\nversion = 2\n")
+
+
 def test_another_encoding_is_refused_by_name(load):
     with pytest.raises(ValueError, match="not UTF-8"):
         load("[tool.xpsim.devices.NAME]\n", "utf-16")

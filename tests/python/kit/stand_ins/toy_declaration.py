@@ -7,7 +7,7 @@ class Toy(Framework):
     name = "toy"
     title = "Toy"
     aliases = ("plaything",)
-    grading_environment = MappingProxyType({"TOY_VERSION": "declared"})
+    _grading_environment = MappingProxyType({"TOY_VERSION": "declared"})
 
     def device_name(self, device):
         return device.name

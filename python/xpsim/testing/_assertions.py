@@ -5,26 +5,8 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from . import _core, finfo
-from ._core import Array
-from ._importers import (
-    ImporterFinding,
-    ImporterReport,
-    check_arrow_importer,
-    check_arrow_stream_importer,
-    check_dlpack_importer,
-)
-
-__all__ = [
-    "ImporterFinding",
-    "ImporterReport",
-    "assert_close",
-    "assert_equal",
-    "check_arrow_importer",
-    "check_arrow_stream_importer",
-    "check_dlpack_importer",
-    "to_numpy",
-]
+from xpsim import _core, finfo
+from xpsim._core import Array
 
 
 def to_numpy(x: Array, /) -> npt.NDArray[Any]:

@@ -1,34 +1,53 @@
-"""Testing a DLPack or Arrow importer with legal but awkward exports. xpsim.testing has the public names."""
+"""Testing a DLPack or Arrow importer with legal but awkward exports."""
 
 import gc
 import numbers
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from . import _core
+from xpsim import _core
+from xpsim._handle import Handle
 
 Importer = Callable[[Any], object]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ImporterFinding:
+    """One rule that the importer broke with one offer."""
+
     rule: str
     offer: str
     detail: str
 
 
-@dataclass(frozen=True)
-class ImporterReport:
+class ImporterReport(Handle):
     """What an importer did with each offer. It is true if no rule was broken."""
 
-    findings: list[ImporterFinding]
-    accepted: list[str]
-    refused: dict[str, str]
-    _text: str = field(compare=False)
+    _made_by = "a check, such as check_dlpack_importer(),"
+    # Rows of a rule, "accepted" or "refused", then the offer and the detail; and the same as text.
+    _handle: tuple[list[tuple[str, str, str]], str]
+
+    @property
+    def findings(self) -> list[ImporterFinding]:
+        return [
+            ImporterFinding(rule=rule, offer=offer, detail=detail)
+            for rule, offer, detail in self._handle[0]
+            if rule not in ("accepted", "refused")
+        ]
+
+    @property
+    def accepted(self) -> list[str]:
+        """The names of the offers that it took."""
+        return [offer for what, offer, _ in self._handle[0] if what == "accepted"]
+
+    @property
+    def refused(self) -> dict[str, str]:
+        """The error that it raised for each of the others."""
+        return {offer: reason for what, offer, reason in self._handle[0] if what == "refused"}
 
     @property
     def rules(self) -> set[str]:
@@ -39,7 +58,7 @@ class ImporterReport:
         return not self.findings
 
     def __repr__(self) -> str:
-        return self._text
+        return self._handle[1]
 
 
 class _Offer:
@@ -134,13 +153,7 @@ def _check(
             return None, text, isinstance(error, _core.RaceError)
 
     names = [skip] if isinstance(skip, str) else skip
-    rows, text = _core.check_importer(protocol, attempt, names, record_batches, _collect)
-    return ImporterReport(
-        [ImporterFinding(*row) for row in rows if row[0] not in ("accepted", "refused")],
-        [name for what, name, _ in rows if what == "accepted"],
-        {name: reason for what, name, reason in rows if what == "refused"},
-        text,
-    )
+    return ImporterReport._holding(_core.check_importer(protocol, attempt, names, record_batches, _collect))
 
 
 def check_dlpack_importer(importer: Importer, /, *, skip: Iterable[str] = ()) -> ImporterReport:

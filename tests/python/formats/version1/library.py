@@ -1,0 +1,2 @@
+def read(x):
+    return float(x[0])
