@@ -8,8 +8,8 @@ import pytest
 
 from xpsim import _core
 from xpsim._report import baseline_file
-from xpsim.sim._setting import Setting
 
+from .body import observed
 from .results import Results, stable_id
 
 
@@ -51,7 +51,7 @@ class Baseline:
         # moments of collection the same whichever tests ran before.
         gc.collect(1)
         recorder = _core.Recorder(False, {})
-        with Setting(recorder, None):
+        with observed(item, recorder):
             yield
         counts = recorder.counts()
         self.results.send(item, {"counts": counts})

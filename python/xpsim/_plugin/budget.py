@@ -6,7 +6,8 @@ import pytest
 
 from xpsim import _core
 from xpsim.sim import BudgetError
-from xpsim.sim._setting import Setting
+
+from .body import observed
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -25,7 +26,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     # The nearest marker wins, limit by limit.
     limits = {name: limit for mark in reversed(marks) for name, limit in mark.kwargs.items()}
     recorder = _core.Recorder(False, limits)
-    with Setting(recorder, None):
+    with observed(item, recorder):
         yield
     if excess := recorder.first_excess().decode(errors="replace"):
         raise BudgetError(f"{excess}\nThat error was caught before it could fail the test.")

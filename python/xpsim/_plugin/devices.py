@@ -71,10 +71,19 @@ def _parametrizes(mark: pytest.Mark) -> list[str]:
     return names.replace(",", " ").split() if isinstance(names, str) else list(names)
 
 
+def _project_chooses_devices(metafunc: pytest.Metafunc) -> bool:
+    if any("xpsim_device" in _parametrizes(mark) for mark in metafunc.definition.iter_markers("parametrize")):
+        return True
+    # Only pytest's private state shows a choice by a hook or a fixture, and a later pytest may rename that.
+    if any("xpsim_device" in call.params for call in getattr(metafunc, "_calls", ())):
+        return True
+    overrides = getattr(metafunc, "_arg2fixturedefs", {}).get("xpsim_device", ())[1:]
+    return any("xpsim_device" not in fixture.argnames for fixture in overrides)
+
+
+@pytest.hookimpl(trylast=True)
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if "xpsim_device" not in metafunc.fixturenames:
-        return
-    if not any("xpsim_device" in _parametrizes(m) for m in metafunc.definition.iter_markers("parametrize")):
+    if "xpsim_device" in metafunc.fixturenames and not _project_chooses_devices(metafunc):
         devices = xpsim.__array_namespace_info__().devices()
         metafunc.parametrize("xpsim_device", devices, indirect=True, ids=[device.name for device in devices])
 
@@ -84,4 +93,10 @@ def xpsim_device(request: pytest.FixtureRequest) -> xpsim.Device:
     """Each device that ``devices()`` lists, in turn. XPSIM_DEVICES names others, and so does
     ``@pytest.mark.parametrize("xpsim_device", ["mps_like"], indirect=True)``.
     """
+    if not hasattr(request, "param"):
+        pytest.fail(
+            "xpsim_device repeats a test, so it must be an argument of the test or of one of its fixtures. "
+            "pytest cannot repeat a unittest.TestCase, or a test that calls getfixturevalue().",
+            pytrace=False,
+        )
     return as_device(request.param)

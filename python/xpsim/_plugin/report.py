@@ -9,6 +9,7 @@ import pytest
 
 from xpsim import _saving
 
+from .body import observed
 from .results import Results
 
 _OPTION = "--xpsim-report"
@@ -60,7 +61,7 @@ class Report:
 
         trace = Trace()
         try:
-            with trace.running():
+            with observed(item, trace.recorder), observed(item, trace.watcher()):
                 return (yield)
         finally:
             self.results.send(item, trace.result())

@@ -1,22 +1,19 @@
 """The counts of one test, and the lines behind them."""
 
-import contextlib
 import sys
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
 from xpsim import _core
-from xpsim.sim._setting import Setting
 
 from .loops import enclosing_loop
 
 # The file, line and instruction of each frame, innermost first.
 Stack = tuple[tuple[str, int, int], ...]
 
-_TEST_RUNNERS = frozenset({"_pytest", "hypothesis", "pluggy"})
+_TEST_RUNNERS = ("_pytest.", "hypothesis.", "pluggy.", "xpsim._plugin.")
 _DEEPEST = 48
 _MOST_STACKS = 10_000
 # Compiled code and map() loop where no source shows it. One operation never makes this many steps.
@@ -29,7 +26,7 @@ def _stack_from(file: str, line: int) -> Stack:
         frame = frame.f_back
     frames: list[tuple[str, int, int]] = []
     while frame and len(frames) < _DEEPEST:
-        if str(frame.f_globals.get("__name__")).partition(".")[0] in _TEST_RUNNERS:
+        if str(frame.f_globals.get("__name__")).startswith(_TEST_RUNNERS):
             break
         frames.append((frame.f_code.co_filename, frame.f_lineno or 0, frame.f_lasti))
         frame = frame.f_back
@@ -62,17 +59,16 @@ class _Tally:
 
 class Trace:
     def __init__(self) -> None:
-        self._recorder = _core.Recorder(False, {})
+        self.recorder = _core.Recorder(False, {})
         self._tallies: dict[tuple[Stack, str, str], _Tally] = {}
         # One transfer is several kinds of step, so each kind looks past the others of the same call.
         self._stack: Stack = ()
         self._kinds_here: set[str] = set()
         self._stack_before: Stack = ()
 
-    @contextlib.contextmanager
-    def running(self) -> Iterator[None]:
-        with Setting(self._recorder, None), Setting(_core.watcher(self._note), None):
-            yield
+    def watcher(self) -> object:
+        """The observer that must be held beside `recorder`."""
+        return _core.watcher(self._note)
 
     def _note(self, kind: str, op: str, device: str, nbytes: int, file: str, line: int) -> None:
         stack = _stack_from(file, line)
@@ -103,8 +99,8 @@ class Trace:
             counts[step] += tally.count
             nbytes[step] += tally.nbytes
         fields = ("place", "caller", "loop", "in_loop", "kind", "op", "count", "bytes")
-        timeline = self._recorder.timeline()
-        totals = self._recorder.counts()
+        timeline = self.recorder.timeline()
+        totals = self.recorder.counts()
         return {
             "counts": totals,
             "timeline": {name: [interval[name] for interval in timeline] for name in totals},

@@ -56,6 +56,79 @@ def test_a_test_may_name_its_own_devices(xpsim_device):
     assert xpsim_device == xp.Device("hostile")
 
 
+def test_a_project_may_choose_the_devices_in_each_of_pytests_ways(project):
+    project.write("""
+        class TestListed:
+            @pytest.fixture(params=["hostile"])
+            def xpsim_device(self, request):
+                return xp.Device(request.param)
+
+            def test_listed(self, xpsim_device): pass
+
+        class TestFixed:
+            @pytest.fixture
+            def xpsim_device(self):
+                return x.device
+
+            def test_fixed(self, xpsim_device): pass
+
+        class TestWrapped:
+            @pytest.fixture
+            def xpsim_device(self, xpsim_device):
+                return xpsim_device
+
+            def test_wrapped(self, xpsim_device): pass
+
+        class TestHook:
+            def pytest_generate_tests(self, metafunc):
+                metafunc.parametrize("xpsim_device", ["mps_like"], indirect=True)
+
+            def test_hook(self, xpsim_device):
+                assert xpsim_device.name == "mps_like"
+
+        def test_too_late(request):
+            request.getfixturevalue("xpsim_device")
+    """)
+    output = project.run("-v", status=1, XPSIM_DEVICES="cpu,device2")
+    passed = ["listed[hostile]", "fixed", "wrapped[cpu]", "wrapped[device2]", "hook[mps_like]"]
+    assert re.findall(r"::test_(\S+) PASSED", output) == passed
+    assert "it must be an argument of the test" in output
+
+
+def test_unittest_cases_are_measured_without_their_set_up_and_also_when_async(project):
+    project.write("""
+        import unittest
+
+        pytestmark = pytest.mark.xpsim_budget(syncs=1)
+
+        class Plain(unittest.TestCase):
+            def setUp(self):
+                list(map(float, x))
+
+            def test_within(self):
+                float(x[0])
+
+            def test_over(self):
+                list(map(float, x))
+
+            @unittest.expectedFailure
+            def test_expected(self):
+                assert False
+
+        class Async(unittest.IsolatedAsyncioTestCase):
+            async def test_async_within(self):
+                float(x[0])
+
+            async def test_async_over(self):
+                list(map(float, x))
+    """)
+    output = project.run("--xpsim-baseline=counts.json", "--xpsim-report", status=1)
+    assert re.findall(r"FAILED test_it.py::\w+::(\w+)", output) == ["test_over", "test_async_over"]
+    assert "2 failed, 2 passed, 1 xfailed" in output
+    assert (project.folder / "counts.json").read_text().count('_within": {"syncs": 1,') == 2
+    assert " from " not in output.partition("xpsim report")[2].partition("short test summary")[0]
+
+
 def test_the_marker_limits_the_test_and_not_its_fixtures(project):
     project.write("""
         pytestmark = pytest.mark.xpsim_budget(syncs=1, to_device=0)

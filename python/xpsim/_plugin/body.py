@@ -1,0 +1,52 @@
+"""Holds an observer over a test's own function, and not over what sets it up."""
+
+import contextlib
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import pytest
+
+from xpsim.sim._setting import Setting
+
+
+def _wrapped(function: Callable[..., Any], setting: Setting[None]) -> Callable[..., Any]:
+    def call(*arguments: object, **keywords: object) -> object:
+        __tracebackhide__ = True
+        with setting:
+            return function(*arguments, **keywords)
+
+    async def call_and_await(*arguments: object, **keywords: object) -> object:
+        __tracebackhide__ = True
+        with setting:
+            return await function(*arguments, **keywords)
+
+    return functools.wraps(function)(call_and_await if inspect.iscoroutinefunction(function) else call)
+
+
+@contextlib.contextmanager
+def observed(item: pytest.Item, observer: object) -> Iterator[None]:
+    """Use it around pytest's call of the test.
+
+    That call may cover too much or too little: unittest runs setUp inside it, and a coroutine may be given
+    to a task that started before it. In those cases the observer goes around the function itself.
+    """
+    setting = Setting(observer, None)
+    case = getattr(item, "instance", None)
+    is_unittest = "unittest" in sys.modules and isinstance(case, sys.modules["unittest"].TestCase)
+    if not (isinstance(item, pytest.Function) and (is_unittest or inspect.iscoroutinefunction(item.obj))):
+        with setting:
+            yield
+        return
+    function = item.obj
+    item.obj = _wrapped(function, setting)
+    if is_unittest:
+        vars(case)[item.name] = item.obj
+    try:
+        yield
+    finally:
+        item.obj = function
+        if is_unittest:
+            vars(case).pop(item.name, None)
