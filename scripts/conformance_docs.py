@@ -33,7 +33,7 @@ def tables() -> dict[str, str]:
             code([each.namespace_name or each.name]),
             "immutable" if each.immutable else "mutable",
             code(f"{name}={value}" for name, value in each.environment.items()),
-            code([each._install_command]),
+            "" if each.name == "xpsim" else code([each._install_command]),
         ]
         for each in frameworks.declared()
     )

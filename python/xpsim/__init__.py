@@ -1,6 +1,8 @@
 """A strict array API library with simulated devices.
 
 This namespace has the standard's names, `Device` and the flags. `xpsim.sim` controls the simulator.
+
+PYTEST_DONT_REWRITE: otherwise pytest warns if this package, which holds a plugin, is imported before it.
 """
 
 # The functions are C++ (python/src/functions); __init__.pyi lists them with their types.

@@ -134,3 +134,8 @@ def test_run_says_why_a_command_cannot_start(run, command, status, message):
 def test_the_module_is_still_known_as_xpsim_among_the_frameworks(run):
     program = "import xpsim.frameworks as f, array_api_strict as xp; assert f.get(xp).name == 'xpsim'"
     run([*XPSIM_RUN, sys.executable, "-c", program])
+
+
+def test_pytest_does_not_warn_when_xpsim_was_imported_before_it(run):
+    program = "import sys, xpsim, pytest; sys.exit(pytest.main(['-W', 'error', '-p', 'xpsim']))"
+    run([sys.executable, "-c", program], {"test_it.py": "def test_it(): pass"})

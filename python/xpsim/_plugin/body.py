@@ -4,6 +4,7 @@ import contextlib
 import functools
 import inspect
 import sys
+import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -13,6 +14,9 @@ from xpsim.sim._setting import Setting
 
 
 def _wrapped(function: Callable[..., Any], setting: Setting[None]) -> Callable[..., Any]:
+    if inspect.ismethod(function):  # It must stay one: some pytest releases find the instance through it.
+        return types.MethodType(_wrapped(function.__func__, setting), function.__self__)
+
     def call(*arguments: object, **keywords: object) -> object:
         __tracebackhide__ = True
         with setting:

@@ -88,7 +88,8 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         metafunc.parametrize("xpsim_device", devices, indirect=True, ids=[device.name for device in devices])
 
 
-@pytest.fixture
+# Hypothesis refuses a fixture of function scope, and a module's fixtures could not use one.
+@pytest.fixture(scope="module")
 def xpsim_device(request: pytest.FixtureRequest) -> xpsim.Device:
     """Each device that ``devices()`` lists, in turn. XPSIM_DEVICES names others, and so does
     ``@pytest.mark.parametrize("xpsim_device", ["mps_like"], indirect=True)``.

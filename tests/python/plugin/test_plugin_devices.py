@@ -56,6 +56,22 @@ def test_a_test_may_name_its_own_devices(xpsim_device):
     assert xpsim_device == xp.Device("hostile")
 
 
+def test_the_fixture_serves_a_modules_fixtures_and_hypothesis(project):
+    project.write("""
+        from hypothesis import given, settings, strategies
+
+        @pytest.fixture(scope="module")
+        def data(xpsim_device):
+            return xp.ones(3, device=xpsim_device)
+
+        @settings(max_examples=2, deadline=None, derandomize=True)
+        @given(strategies.integers(0, 2))
+        def test_element(data, xpsim_device, i):
+            assert data[i].device == xpsim_device
+    """)
+    assert "5 passed" in project.run("-p", "_hypothesis_pytestplugin")
+
+
 def test_a_project_may_choose_the_devices_in_each_of_pytests_ways(project):
     project.write("""
         class TestListed:
@@ -91,7 +107,7 @@ def test_a_project_may_choose_the_devices_in_each_of_pytests_ways(project):
     """)
     output = project.run("-v", status=1, XPSIM_DEVICES="cpu,device2")
     passed = ["listed[hostile]", "fixed", "wrapped[cpu]", "wrapped[device2]", "hook[mps_like]"]
-    assert re.findall(r"::test_(\S+) PASSED", output) == passed
+    assert sorted(re.findall(r"::test_(\S+) PASSED", output)) == sorted(passed)
     assert "it must be an argument of the test" in output
 
 
