@@ -6,9 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include <xpsim/detectors.hpp>
 #include <xpsim/errors.hpp>
-#include <xpsim/host_buffer.hpp>
 
 #include "simulated/detector_lock.hpp"
 #include "simulated/memory/protected_memory.hpp"
@@ -34,11 +32,6 @@ Shared& shared() {
   return *state;
 }
 
-Run run_at(const void* address, std::size_t bytes) {
-  const auto begin = reinterpret_cast<std::uintptr_t>(address);
-  return {begin, begin + bytes};
-}
-
 bool touches_memory(const View& view) { return view.immediate == nullptr && view.size() != 0; }
 
 [[gnu::noinline]] void note_view_in_history(const View& view, Block& block, std::size_t offset,
@@ -59,7 +52,7 @@ std::size_t contiguous_bytes(const View& view) {
 }  // namespace
 
 RaceChecker::RaceChecker(const DeviceRef& inner) : DeviceWrapper(inner), space_(claim_address_space(*inner)) {
-  default_queue_.track = Timeline::default_track;
+  default_queue_.last.track = Timeline::default_track;
   const DetectorLock lock;
   shared().all.insert(this);
 }
@@ -383,32 +376,8 @@ void RaceChecker::finish_all() {
   for (RaceChecker* device : shared().all) {
     device->timeline_.finish(device->default_queue_);
     for (StreamHandle stream : device->streams_) device->timeline_.finish(device->queue(stream));
-    device->timeline_.finish_abandoned();
+    device->timeline_.finish_all();
   }
 }
 
 }  // namespace xpsim::simulated
-
-namespace xpsim {
-
-DeviceRef check_races(const DeviceRef& inner) {
-  if (!inner) throw ValueError("check_races() needs a device, and got null.");
-  return std::make_shared<simulated::RaceChecker>(inner);
-}
-
-void throw_deferred_races() { simulated::RaceChecker::throw_all_deferred(); }
-
-void detail::finish_all_streams() { simulated::RaceChecker::finish_all(); }
-
-void detail::check_host_access(const void* address, std::size_t bytes, bool writes, const char* op,
-                               Site site) {
-  if (bytes == 0) return;
-  const simulated::Label label{intern_origin(op, site, false), true};
-  simulated::RaceChecker::check_host_access(simulated::run_at(address, bytes), writes, label);
-}
-
-void detail::check_host_free(const void* address, std::size_t bytes) noexcept {
-  if (bytes != 0) simulated::RaceChecker::check_host_free(simulated::run_at(address, bytes));
-}
-
-}  // namespace xpsim

@@ -15,6 +15,11 @@
 
 namespace xpsim::simulated {
 
+inline Run run_at(const void* address, std::size_t bytes) {
+  const auto begin = reinterpret_cast<std::uintptr_t>(address);
+  return {begin, begin + bytes};
+}
+
 class RaceChecker final : public DeviceWrapper, public std::enable_shared_from_this<RaceChecker> {
  public:
   explicit RaceChecker(const DeviceRef& inner);

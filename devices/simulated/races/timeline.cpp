@@ -25,18 +25,15 @@ void join(Clock& clock, const Clock& other) {
 }
 
 Epoch Timeline::horizon(const Position& stream, Track track) const {
-  if (track == stream.track) return tracks_[track].latest;
   const auto tick = seek(stream.awaited.begin(), stream.awaited.end(), track);
-  return std::max(tracks_[track].finished,
-                  tick != stream.awaited.end() && tick->track == track ? tick->epoch : 0);
+  return std::max({tracks_[track].finished, track == stream.last.track ? stream.last.epoch : 0,
+                   tick != stream.awaited.end() && tick->track == track ? tick->epoch : 0});
 }
 
 Clock Timeline::record(Position& stream) {
   std::erase_if(stream.awaited, [this](const Tick& tick) { return finished(tick); });
   Clock event = stream.awaited;
-  if (stream.track != Position::no_track) {
-    include(event, event.begin(), {stream.track, tracks_[stream.track].latest});
-  }
+  if (stream.last.track != Position::no_track) include(event, event.begin(), stream.last);
   stream.epoch_seen = true;
   return event;
 }
@@ -48,7 +45,7 @@ void Timeline::finish(const Clock& event) {
 void Timeline::finish(Position& stream) {
   finish(stream.awaited);
   stream.awaited.clear();
-  if (stream.track != Position::no_track) finish(Tick{stream.track, tracks_[stream.track].latest});
+  if (stream.last.track != Position::no_track) finish(stream.last);
   stream.epoch_seen = true;
 }
 
@@ -56,48 +53,58 @@ void Timeline::finish(Tick tick) {
   TrackState& state = tracks_[tick.track];
   state.finished = std::max(state.finished, tick.epoch);
   ++host_waits_;
-  if (state.abandoned && state.finished == state.latest) {
+  if (state.finished == state.latest && !state.reserved && !state.listed) {
     idle_.push_back(tick.track);
-    state.abandoned = false;
+    state.listed = true;
   }
 }
 
-void Timeline::finish_abandoned() {
-  for (Track track = 0; track < tracks_.size(); ++track) {
-    if (tracks_[track].abandoned) finish(Tick{track, tracks_[track].latest});
-  }
+void Timeline::finish_all() {
+  for (Track track = 0; track < tracks_.size(); ++track) finish(Tick{track, tracks_[track].latest});
 }
 
 void Timeline::retire(Position& stream) {
   stream.retired = true;
-  if (stream.track == Position::no_track) return;
+  if (stream.last.track == Position::no_track) return;
   stream.awaited = record(stream);
-  tracks_[stream.track].abandoned = true;
-  finish(Tick{stream.track, 0});
-  stream.track = Position::no_track;
+  TrackState& state = tracks_[stream.last.track];
+  if (state.latest == stream.last.epoch) state.reserved = false;
+  finish(Tick{stream.last.track, 0});
+  stream.last.track = Position::no_track;
 }
 
 void Timeline::start_epoch(Position& stream) {
-  if (stream.track == Position::no_track) stream.track = find_track(stream);
-  ++tracks_[stream.track].latest;
+  Track track = stream.last.track;
+  const bool has_worked = track != Position::no_track;
+  if (!has_worked || tracks_[track].latest != stream.last.epoch) {
+    if (has_worked) include(stream.awaited, stream.awaited.begin(), stream.last);
+    const std::optional<Track> followed = followed_track(stream);
+    track = followed ? *followed : idle_track();
+    // It runs beside the stream that took its track. Each further loss would lengthen its clock.
+    tracks_[track].reserved = has_worked && !followed;
+  }
+  stream.last = {track, ++tracks_[track].latest};
   stream.epoch_seen = false;
 }
 
-Track Timeline::find_track(const Position& stream) {
+std::optional<Track> Timeline::followed_track(const Position& stream) const {
   for (const Tick& tick : stream.awaited) {
-    TrackState& state = tracks_[tick.track];
-    if (state.abandoned && tick.epoch == state.latest) {
-      state.abandoned = false;
-      return tick.track;
-    }
+    const TrackState& state = tracks_[tick.track];
+    if (!state.reserved && tick.epoch == state.latest) return tick.track;
   }
-  if (idle_.empty()) {
-    tracks_.emplace_back();
-    return static_cast<Track>(tracks_.size() - 1);
+  return std::nullopt;
+}
+
+Track Timeline::idle_track() {
+  while (!idle_.empty()) {
+    const Track track = idle_.back();
+    idle_.pop_back();
+    TrackState& state = tracks_[track];
+    state.listed = false;
+    if (state.finished == state.latest && !state.reserved) return track;
   }
-  const Track track = idle_.back();
-  idle_.pop_back();
-  return track;
+  tracks_.emplace_back();
+  return static_cast<Track>(tracks_.size() - 1);
 }
 
 }  // namespace xpsim::simulated

@@ -1,12 +1,14 @@
 // The order between a device's streams and the host, as vector clocks.
 //
 // A stream's accesses are numbered by epochs, and a new epoch starts only after an event or the host has
-// seen the last. Epochs are counted in tracks. A stream takes a track at its first access, and continues
-// that of a stream which has gone if it is ordered after it, so that clocks do not grow with every stream.
+// seen the last. Epochs are counted in tracks: chains of work in which each epoch follows the one before.
+// A stream continues any track whose end it follows, so clocks grow with the streams that run side by side,
+// and not with all that exist.
 #pragma once
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <vector>
 
 namespace xpsim::simulated {
@@ -29,7 +31,7 @@ void join(Clock& clock, const Clock& other);
 /// Where a stream stands. One that has done nothing stands where the host does.
 struct Position {
   static constexpr Track no_track = std::numeric_limits<Track>::max();
-  Track track = no_track;
+  Tick last{no_track, 0};  ///< Of its own latest access.
   bool epoch_seen = true;
   bool retired = false;
   Clock awaited{};
@@ -54,7 +56,7 @@ class Timeline {
   /// The tick of an access that the stream makes now.
   Tick advance(Position& stream) {
     if (stream.epoch_seen) start_epoch(stream);
-    return {stream.track, tracks_[stream.track].latest};
+    return stream.last;
   }
 
   /// All that a stream's next access would follow.
@@ -64,8 +66,8 @@ class Timeline {
   void finish(const Clock& event);
   void finish(Position& stream);
 
-  /// The host waits for the work of all streams that have gone.
-  void finish_abandoned();
+  /// The host waits for all work.
+  void finish_all();
 
   /// The stream will do no more, and gives up its track. record() still tells what it did.
   void retire(Position& stream);
@@ -74,15 +76,17 @@ class Timeline {
   struct TrackState {
     Epoch latest = 0;
     Epoch finished = 0;
-    bool abandoned = false;  ///< Its stream has gone, and the host has not waited for all of its work.
+    bool reserved = false;  ///< Only the stream that is on it may continue it.
+    bool listed = false;    ///< In idle_.
   };
 
   void start_epoch(Position& stream);
-  Track find_track(const Position& stream);
+  std::optional<Track> followed_track(const Position& stream) const;
+  Track idle_track();
   void finish(Tick tick);
 
-  std::vector<TrackState> tracks_ = std::vector<TrackState>(1);
-  std::vector<Track> idle_;
+  std::vector<TrackState> tracks_{{.reserved = true}};
+  std::vector<Track> idle_;  ///< Tracks that the host had waited for. Some have been continued since.
   std::uint64_t host_waits_ = 0;
 };
 

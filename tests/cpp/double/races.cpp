@@ -235,6 +235,33 @@ TEST_CASE("the checker's memory does not grow with operations, events or streams
   CHECK(heap_growth(20'000, stream_per_step) < 10'000);
 }
 
+TEST_CASE("streams that all stay alive cost the checker a fixed amount each") {
+  const Stream main = current_stream(gpu());
+  DeviceBuffer<int> buffer(main, 1);
+  constexpr int count = 2'000;
+  std::vector<Stream> sides;
+  const auto in_turn = [&](int) {
+    const Stream& side = sides.emplace_back(gpu());
+    side.wait(main.record());
+    launch(side, 1, Assign{}, buffer.slice_mut(0, 1), 1);
+    main.wait(side.record());
+  };
+  CHECK(heap_growth(count, in_turn) < count * 1'000);
+
+  const Stream producer(gpu());
+  DeviceBuffer<int> items(producer, 4 * count);
+  std::size_t next = 0;
+  const auto side_by_side = [&](int) {
+    launch(producer, 1, Assign{}, items.slice_mut(next, next + 1), 1);
+    const Stream& consumer = sides.emplace_back(gpu());
+    consumer.wait(producer.record());
+    launch(consumer, 1, Assign{}, items.slice_mut(next, next + 1), 2);
+    ++next;
+  };
+  CHECK(heap_growth(count, side_by_side) < count * 2'000);
+  for (const Stream& side : sides) side.synchronize();
+}
+
 TEST_CASE_METHOD(DeviceFixture, "threads with a stream each share a device and an input") {
   const Array input = ones({16}, gpu());
   current_stream(gpu()).synchronize();
