@@ -4,26 +4,39 @@
 
 namespace xpsim::detail {
 
-struct Storage::Extras {
+static_assert(sizeof(Storage) <= 40, "Every array pays for one.");
+
+class Storage::Extended : public Storage {
+ public:
+  Extended(const Call& call, std::size_t size) : Storage(call, is_extended), bytes(size) {}
+
+  const std::size_t bytes;
+  bool adopted = false;
   std::optional<Stream> stream;  // The allocation is freed on the stream that made it.
   ScopeRef observers;            // Those who recorded it hear of its end.
   std::shared_ptr<void> owner;
   std::shared_ptr<void> adoption;
 };
 
-Storage::Storage(const Call& call) : device_(call.device()), origin_(call.origin()) {}
+Storage::Storage(const Call& call, std::uint32_t plain_bytes)
+    : plain_bytes_(plain_bytes), device_(call.device()), origin_(call.origin()) {}
 
-Storage::~Storage() = default;
+const Storage::Extended* Storage::extended() const {
+  return plain_bytes_ == is_extended ? static_cast<const Extended*>(this) : nullptr;
+}
+
+std::size_t Storage::bytes() const { return extended() != nullptr ? extended()->bytes : plain_bytes_; }
+
+bool Storage::adopted() const { return extended() != nullptr && extended()->adopted; }
 
 StorageRef Storage::allocate(const Call& call, std::size_t bytes) {
-  StorageRef result(new Storage(call));
-  Storage& storage = *result.storage_;
-  Device& device = *storage.device_;
-  if (call.scope() || call.named_stream() != nullptr) {
-    storage.extras_ = std::make_unique<Extras>();
-    if (call.named_stream() != nullptr) storage.extras_->stream = *call.named_stream();
-  }
+  const bool plain = bytes < is_extended && !call.scope() && call.named_stream() == nullptr;
+  Extended* const more = plain ? nullptr : new Extended(call, bytes);
+  StorageRef result(plain ? new Storage(call, static_cast<std::uint32_t>(bytes)) : more);
+  if (call.named_stream() != nullptr) more->stream = *call.named_stream();
   if (bytes == 0) return result;
+
+  Device& device = *call.device();
   call.observed(Activity::Kind::allocate, bytes, [&] {
     const std::size_t limit = device.info().memory_bytes;
     std::size_t live = device.live_bytes();
@@ -34,34 +47,42 @@ StorageRef Storage::allocate(const Call& call, std::size_t bytes) {
                                     " bytes are in use.");
       }
     } while (!device.live_bytes_.compare_exchange_weak(live, live + bytes, std::memory_order_relaxed));
-    storage.bytes_ = bytes;
-    storage.address_ = device.allocate(bytes, call.stream());
-    if (call.scope()) storage.extras_->observers = call.scope();
+    try {
+      result.storage_->address_ = device.allocate(bytes, call.stream());
+    } catch (...) {
+      device.live_bytes_.fetch_sub(bytes, std::memory_order_relaxed);
+      throw;
+    }
+    if (!plain) more->observers = call.scope();
   });
   return result;
 }
 
 StorageRef Storage::adopt(const Call& call, void* address, std::size_t bytes, std::shared_ptr<void> owner) {
-  StorageRef result(new Storage(call));
-  Storage& storage = *result.storage_;
-  storage.adopted_ = true;
-  storage.address_ = address;
-  storage.bytes_ = bytes;
-  storage.extras_ = std::make_unique<Extras>();
-  storage.extras_->owner = std::move(owner);
-  if (bytes != 0) storage.extras_->adoption = storage.device_->adopt(address, bytes);
+  auto* const storage = new Extended(call, bytes);
+  StorageRef result(storage);
+  storage->adopted = true;
+  storage->address_ = address;
+  storage->owner = std::move(owner);
+  if (bytes != 0) storage->adoption = storage->device_->adopt(address, bytes);
   return result;
 }
 
+void Storage::free(StreamHandle stream) noexcept {
+  if (address_ == nullptr) return;
+  device_->deallocate(address_, bytes(), stream);
+  device_->live_bytes_.fetch_sub(bytes(), std::memory_order_relaxed);
+}
+
 void Storage::destroy() noexcept {
-  if (!adopted_ && bytes_ != 0) {
-    if (address_ != nullptr) {
-      device_->deallocate(address_, bytes_, extras_ && extras_->stream ? extras_->stream->handle() : nullptr);
-    }
-    device_->live_bytes_.fetch_sub(bytes_, std::memory_order_relaxed);
-    if (extras_) for_each_observer(extras_->observers.get(), [&](Observer& o) { o.freed(*device_, bytes_); });
+  if (const Extended* more = extended()) {
+    if (!more->adopted) free(more->stream ? more->stream->handle() : nullptr);
+    for_each_observer(more->observers.get(), [&](Observer& o) { o.freed(*device_, more->bytes); });
+    delete more;
+  } else {
+    free(nullptr);
+    delete this;
   }
-  delete this;
 }
 
 }  // namespace xpsim::detail

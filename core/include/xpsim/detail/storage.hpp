@@ -25,29 +25,31 @@ class Storage {
 
   const DeviceRef& device() const { return device_; }
   void* address() const { return address_; }
-  std::size_t bytes() const { return bytes_; }
+  std::size_t bytes() const;
   const Origin* origin() const { return origin_; }  ///< It may be null.
 
   /// Whether the memory is someone else's, and so may be reached through another Storage too.
-  bool adopted() const { return adopted_; }
+  bool adopted() const;
 
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
 
  private:
   friend class StorageRef;
-  struct Extras;  // What few allocations need stays out of the others.
-  explicit Storage(const Call& call);
-  ~Storage();
+  class Extended;  // What few allocations need stays out of the others.
+  static constexpr std::uint32_t is_extended = UINT32_MAX;
+
+  Storage(const Call& call, std::uint32_t plain_bytes);
+  ~Storage() = default;
+  const Extended* extended() const;
+  void free(StreamHandle stream) noexcept;
   void destroy() noexcept;
 
   std::atomic<std::uint32_t> owners_{1};
-  bool adopted_ = false;
+  const std::uint32_t plain_bytes_;  // Or is_extended.
   DeviceRef device_;
   void* address_ = nullptr;
-  std::size_t bytes_ = 0;
   const Origin* origin_;
-  std::unique_ptr<Extras> extras_;
 };
 
 /// A shared pointer of half the size, because every array holds one.
