@@ -12,7 +12,10 @@ namespace xpsim {
 std::string to_string(Site site) {
   if (site.file == nullptr) return "an unknown line";
   const std::string_view path = site.file;
-  return detail::join({path.substr(path.find_last_of("/\\") + 1), ":", site.line});
+  std::size_t start = path.find_last_of("/\\") + 1;
+  // A name such as __init__.py or _base.py says little without its folder.
+  if (start > 1 && path.substr(start).starts_with('_')) start = path.find_last_of("/\\", start - 2) + 1;
+  return detail::join({path.substr(start), ":", site.line});
 }
 
 namespace detail {

@@ -153,3 +153,12 @@ def test_the_line_is_the_users_and_not_that_of_a_layer_between(module, blamed):
         sim.DeviceMismatchError, match=rf"computed from .* zeros\(\) without device= at {site}\n"
     ):
         stray + xp.ones(2, device=GPU)
+
+
+@pytest.mark.parametrize(
+    ("path", "shown"), [("a/b/stats.py", "stats.py"), ("a/b/_base.py", "b/_base.py"), ("_x.py", "_x.py")]
+)
+def test_a_message_gives_the_folder_of_a_file_whose_name_says_little(path, shown):
+    stray = eval(compile("xp.ones(1)", path, "eval"))
+    with pytest.raises(ValueError, match=f" at {shown}:1\n"):
+        stray + xp.ones(1, device=xp.Device("device1"))
