@@ -9,6 +9,7 @@ namespace xpsim::detail {
 namespace {
 
 using Kind = Activity::Kind;
+constexpr auto relaxed = std::memory_order_relaxed;
 
 struct Counter {
   const char* name;
@@ -67,7 +68,15 @@ LedgerEvent event_for(const Activity& activity) {
   return {activity.kind, activity.op, activity.device.name(), activity.bytes, caller_site()};
 }
 
+Recorder::Recorder(std::size_t events_kept, const Limits& limits)
+    : events_kept_(events_kept), limits_(limits) {
+#define XPSIM_ROW(name, kind, meaning) has_limits_ = has_limits_ || limits.name.has_value();
+  XPSIM_COUNTS(XPSIM_ROW)
+#undef XPSIM_ROW
+}
+
 void Recorder::check(const Activity& activity) {
+  if (!has_limits_) return;
   const Counter counter = counter_of(activity.kind);
   const std::optional<std::uint64_t>& limit = limits_.*counter.limit;
   if (!limit || !is_counted(activity)) return;
@@ -86,27 +95,32 @@ void Recorder::check(const Activity& activity) {
 
 void Recorder::record(const Activity& activity) {
   if (!is_counted(activity)) return;
-  std::unique_lock lock(mutex_);
-  if (activity.kind == Kind::allocate) {
-    held_bytes_ += activity.bytes;
-    next_step();
-    if (held_bytes_ <= counts_.peak_bytes) return;
-    const std::uint64_t peak = counts_.peak_bytes = held_bytes_;
-    if (events_kept_ == 0) return;
-    lock.unlock();
-    LedgerEvent event = event_for(activity);
-    lock.lock();
-    if (peak == counts_.peak_bytes) peak_event_ = std::move(event);
-    return;
-  }
+  if (activity.kind == Kind::allocate) return record_allocation(activity);
   const auto count = counter_of(activity.kind).count;
-  ++(next_step().*count);
-  if (++(counts_.*count) > events_kept_) return;
+  // The line is found first, because that may wait for the embedding's lock.
+  const bool kept = events_counted_[static_cast<std::size_t>(activity.kind)].load(relaxed) < events_kept_;
+  const Site site = kept ? caller_site() : Site{};
+  const std::lock_guard lock(mutex_);
+  if (keeps_timeline_) ++(next_step().*count);
+  events_counted_[static_cast<std::size_t>(activity.kind)].store(++(counts_.*count), relaxed);
+  if (counts_.*count > events_kept_) return;
+  const std::string& name = activity.device.name();
+  const bool same_device = !events_.empty() && *events_.back().device == name;
+  const std::string* device = same_device ? events_.back().device : &*device_names_.insert(name).first;
+  events_.push_back({activity.op, device, activity.bytes, site.file, site.line, activity.kind});
+}
+
+void Recorder::record_allocation(const Activity& activity) {
+  std::unique_lock lock(mutex_);
+  held_bytes_ += activity.bytes;
+  if (keeps_timeline_) next_step();
+  if (held_bytes_ <= counts_.peak_bytes) return;
+  const std::uint64_t peak = counts_.peak_bytes = held_bytes_;
+  if (events_kept_ == 0) return;
   lock.unlock();
-  const Site site = caller_site();
+  LedgerEvent event = event_for(activity);
   lock.lock();
-  const std::string& device = *device_names_.insert(activity.device.name()).first;
-  events_.push_back({activity.kind, activity.op, &device, activity.bytes, site});
+  if (peak == counts_.peak_bytes) peak_event_ = std::move(event);
 }
 
 void Recorder::freed(const Device& device, std::size_t bytes) noexcept {
@@ -141,7 +155,7 @@ std::vector<LedgerEvent> Recorder::events() const {
   std::vector<LedgerEvent> events;
   events.reserve(events_.size());
   for (const StoredEvent& event : events_) {
-    events.push_back({event.kind, event.op, *event.device, event.bytes, event.site});
+    events.push_back({event.kind, event.op, *event.device, event.bytes, {event.file, event.line}});
   }
   return events;
 }

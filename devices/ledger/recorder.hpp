@@ -1,6 +1,9 @@
 // The observer behind a ledger and a budget.
 #pragma once
 
+#include <array>
+#include <atomic>
+#include <deque>
 #include <mutex>
 #include <set>
 
@@ -18,8 +21,7 @@ LedgerEvent event_for(const Activity& activity);
 
 class Recorder : public Observer {
  public:
-  explicit Recorder(std::size_t events_kept, const Limits& limits = {})
-      : events_kept_(events_kept), limits_(limits) {}
+  explicit Recorder(std::size_t events_kept, const Limits& limits = {});
 
   void check(const Activity& activity) override;
   void record(const Activity& activity) override;
@@ -32,27 +34,37 @@ class Recorder : public Observer {
   /// The message of the first BudgetError, or nothing.
   std::string first_excess() const;
 
+  /// Call it before the first activity, if timeline() is wanted.
+  void keep_timeline() { keeps_timeline_ = true; }
+
   /// The run in at most `most_intervals` stretches, each of equally many steps but the last.
   std::vector<Counts> timeline() const;
   static constexpr std::size_t most_intervals = 256;
 
  private:
   struct StoredEvent {
-    Activity::Kind kind;
     const char* op;
     const std::string* device;
     std::size_t bytes;
-    Site site;
+    const char* file;
+    std::uint32_t line;
+    Activity::Kind kind;
   };
 
+  void record_allocation(const Activity& activity);
   Counts& next_step();
 
   const std::size_t events_kept_;
   const Limits limits_;
+  bool has_limits_ = false;
+  bool keeps_timeline_ = false;
+  // By kind. It repeats counts_ for those who hold no mutex.
+  std::array<std::atomic<std::uint64_t>, static_cast<std::size_t>(Activity::Kind::allocate)>
+      events_counted_{};
   mutable std::mutex mutex_;
   Counts counts_;
   std::uint64_t held_bytes_ = 0;
-  std::vector<StoredEvent> events_;
+  std::deque<StoredEvent> events_;
   std::set<std::string> device_names_;  // A device may go before its events do.
   std::optional<LedgerEvent> peak_event_;
   std::string first_excess_;

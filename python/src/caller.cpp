@@ -1,4 +1,6 @@
 // Finding the user's line. What is learnt of a code object is kept on it.
+#include <algorithm>
+#include <cctype>
 #include <string>
 #include <unordered_set>
 #include <vector>
@@ -22,21 +24,42 @@ struct CodeFacts {
   std::vector<std::uint32_t> lines{};  // By instruction; 0 until asked for. Python searches in linear time.
 };
 
-/// Whether the module is part of xpsim, or of a layer over any array library, perhaps a vendored copy.
-bool is_array_layer(std::string_view module) {
-  const std::string dotted = "." + std::string(module) + ".";
-  const auto has = [&](const char* part) { return dotted.find(part) != std::string::npos; };
-  return dotted.starts_with(".xpsim.") ||
-         ((has(".array_api_compat.") || has(".array_api_extra.")) && !has(".tests."));
+/// ".sklearn.externals.array_api_extra.", in lower case, as the lists of a device are.
+std::string dotted_module(PyFrameObject* frame) {
+  const Ref globals(PyFrame_GetGlobals(frame));
+  PyObject* name = PyDict_GetItemString(globals.get(), "__name__");
+  std::string dotted = name != nullptr && PyUnicode_Check(name) ? "." + std::string(text_of(name)) + "." : "";
+  for (char& letter : dotted) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return dotted;
 }
+
+/// It is true of a vendored copy too.
+bool is_in(const std::string& module, const std::string& package) {
+  return module.find("." + package + ".") != std::string::npos;
+}
+
+/// Whether the module is part of xpsim, or of a layer over any array library.
+bool is_array_layer(const std::string& module) {
+  return module.starts_with(".xpsim.") ||
+         ((is_in(module, "array_api_compat") || is_in(module, "array_api_extra")) && !is_in(module, "tests"));
+}
+
+/// An array may be freed, and its line asked for, while an exception is on its way up.
+class ErrorSetAside {
+ public:
+  ErrorSetAside() { PyErr_Fetch(&type_, &value_, &traceback_); }
+  ErrorSetAside(const ErrorSetAside&) = delete;
+  ErrorSetAside& operator=(const ErrorSetAside&) = delete;
+  ~ErrorSetAside() { PyErr_Restore(type_, value_, traceback_); }
+
+ private:
+  PyObject *type_ = nullptr, *value_ = nullptr, *traceback_ = nullptr;
+};
 
 CodeFacts learn(PyFrameObject* frame, PyCodeObject* code) {
   static auto& files = *new std::unordered_set<std::string>;  // A Site's file lives for ever.
   const Ref path(PyUnicode_AsEncodedString(code->co_filename, "utf-8", "backslashreplace"));
-  const Ref globals(PyFrame_GetGlobals(frame));
-  PyObject* module = PyDict_GetItemString(globals.get(), "__name__");
-  return {files.emplace(PyBytes_AS_STRING(path.get())).first->c_str(),
-          module != nullptr && PyUnicode_Check(module) && is_array_layer(text_of(module))};
+  return {files.emplace(PyBytes_AS_STRING(path.get())).first->c_str(), is_array_layer(dotted_module(frame))};
 }
 
 CodeFacts& facts_of(PyFrameObject* frame) {
@@ -47,6 +70,7 @@ CodeFacts& facts_of(PyFrameObject* frame) {
   void* known = nullptr;
   if (index < 0 || PyUnstable_Code_GetExtra(owner.get(), index, &known) < 0) throw PythonError{};
   if (known != nullptr) return *static_cast<CodeFacts*>(known);
+  const ErrorSetAside pending;
   auto facts = std::make_unique<CodeFacts>(learn(frame, code));
   if (PyUnstable_Code_SetExtra(owner.get(), index, facts.get()) < 0) throw PythonError{};
   return *facts.release();
@@ -76,19 +100,18 @@ Site find_caller() {
 }  // namespace
 
 Site caller() noexcept {
-  if (!on_python_thread()) return {};
-  const HeldGil gil;
-  // An array may be freed, and its line asked for, while an exception is on its way up.
-  PyObject *type = nullptr, *value = nullptr, *traceback = nullptr;
-  PyErr_Fetch(&type, &value, &traceback);
-  Site site;
   try {
-    site = find_caller();
+    return ask_python(find_caller);
   } catch (...) {
-    site = {};
+    return {};
   }
-  PyErr_Restore(type, value, traceback);
-  return site;
+}
+
+bool runs_in(std::span<const std::string> packages) {
+  PyFrameObject* frame = PyEval_GetFrame();
+  if (frame == nullptr) return false;
+  const std::string module = dotted_module(frame);
+  return std::ranges::any_of(packages, [&](const std::string& package) { return is_in(module, package); });
 }
 
 }  // namespace xpsim::python

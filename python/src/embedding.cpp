@@ -20,17 +20,29 @@ constexpr const char* capsule_name = "xpsim.scope";
 PyObject* scope_variable = nullptr;      // A ContextVar: None, or a capsule of a ScopeRef.
 std::atomic<std::size_t> capsule_count;  // While there is none, no task can have a scope.
 
-ScopeRef* scope_in(PyObject* capsule) {
-  return static_cast<ScopeRef*>(PyCapsule_GetPointer(capsule, capsule_name));
+// Every operation in a scope asks for it, and opening a capsule compares names. It needs the GIL.
+struct {
+  PyObject* capsule = nullptr;
+  ScopeRef* scope = nullptr;
+} last_opened;
+
+ScopeRef* scope_in(PyObject* value) {
+  if (value != last_opened.capsule) {
+    if (PyCapsule_IsValid(value, capsule_name) == 0) return nullptr;
+    last_opened = {value, static_cast<ScopeRef*>(PyCapsule_GetPointer(value, capsule_name))};
+  }
+  return last_opened.scope;
 }
 
 ScopeRef task_scope() {
-  if (capsule_count.load(std::memory_order_relaxed) == 0 || !on_python_thread()) return nullptr;
-  const HeldGil gil;
-  PyObject* value = nullptr;
-  if (PyContextVar_Get(scope_variable, Py_None, &value) < 0) throw PythonError{};
-  const Ref owner(value);
-  return PyCapsule_IsValid(value, capsule_name) != 0 ? *scope_in(value) : nullptr;
+  if (capsule_count.load(std::memory_order_relaxed) == 0) return nullptr;
+  return ask_python([] {
+    PyObject* value = nullptr;
+    if (PyContextVar_Get(scope_variable, Py_None, &value) < 0) throw PythonError{};
+    const Ref owner(value);
+    const ScopeRef* scope = scope_in(value);
+    return scope != nullptr ? *scope : nullptr;
+  });
 }
 
 void set_task_scope(ScopeRef scope) {
@@ -38,7 +50,8 @@ void set_task_scope(ScopeRef scope) {
   if (scope) {
     auto held = std::make_unique<ScopeRef>(std::move(scope));
     value = Ref(PyCapsule_New(held.get(), capsule_name, [](PyObject* capsule) {
-      delete scope_in(capsule);
+      const std::unique_ptr<ScopeRef> last_owner(scope_in(capsule));
+      last_opened = {};
       --capsule_count;
     }));
     static_cast<void>(held.release());

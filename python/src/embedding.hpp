@@ -2,6 +2,8 @@
 #pragma once
 
 #include <memory>
+#include <span>
+#include <string>
 
 #include <xpsim/scope.hpp>
 #include <xpsim/site.hpp>
@@ -12,6 +14,9 @@ namespace xpsim::python {
 
 /// The innermost Python line outside xpsim, array-api-compat and array-api-extra. Any thread may ask.
 Site caller() noexcept;
+
+/// Whether the innermost Python line is in one of these packages. It needs the GIL.
+bool runs_in(std::span<const std::string> packages);
 
 /// The two halves of a context manager: between them the setting holds for this thread or task.
 /// exit_scope removes the innermost equal setting wherever it stands, and does nothing if there is none,

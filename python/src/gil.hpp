@@ -17,6 +17,23 @@ void take_gil_or_sleep(Take&& take) noexcept {
   }
 }
 
+/// Whether this thread holds the GIL. It is several times quicker than PyGILState_Check.
+inline bool holds_gil() noexcept {
+#if PY_VERSION_HEX >= 0x030D0000
+  return PyThreadState_GetUnchecked() != nullptr;
+#elif PY_VERSION_HEX >= 0x030C0000
+  return _PyThreadState_UncheckedGet() != nullptr;
+#else
+  const PyThreadState* holder = _PyThreadState_UncheckedGet();  // Before 3.12 it may be any thread's.
+  return holder != nullptr && holder == PyGILState_GetThisThreadState();
+#endif
+}
+
+/// Whether this thread is one of Python's, in an interpreter that still runs.
+inline bool on_python_thread() noexcept {
+  return Py_IsInitialized() != 0 && PyGILState_GetThisThreadState() != nullptr;
+}
+
 /// Holds the GIL for its lifetime, whether or not the thread had it.
 class HeldGil {
  public:
@@ -31,9 +48,13 @@ class HeldGil {
   PyGILState_STATE state_{};
 };
 
-/// Whether this thread is one of Python's, in an interpreter that still runs.
-inline bool on_python_thread() noexcept {
-  return Py_IsInitialized() != 0 && PyGILState_GetThisThreadState() != nullptr;
+/// What `ask` returns with the GIL held, or an empty value on a thread that is not Python's.
+template <class Ask>
+auto ask_python(const Ask& ask) -> decltype(ask()) {
+  if (holds_gil()) return ask();
+  if (!on_python_thread()) return {};
+  const HeldGil gil;
+  return ask();
 }
 
 }  // namespace xpsim::python

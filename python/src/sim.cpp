@@ -66,7 +66,7 @@ T read(py::handle value) {
     if (found == names.end()) fail<ValueError>(unknown_name("behaviour", name, names));
     return static_cast<OutOfRange>(found - names.begin());
   } else if constexpr (std::is_same_v<T, std::string>) {
-    return name_from(value, "the name of a function");
+    return name_from(value, "a name");
   } else {
     using Item = typename T::value_type;
     if (!PyList_Check(value.ptr()) && !PyTuple_Check(value.ptr()) && !PyAnySet_Check(value.ptr())) {
@@ -251,6 +251,7 @@ void define_observers(py::module_& module) {
       .def("counts", [](const Recorder& self) { return plain(self.counts()); })
       .def("events", [](const Recorder& self) { return plain(self.events()); })
       .def("peak_event", [](const Recorder& self) { return plain(self.peak_event()); })
+      .def("keep_timeline", &Recorder::keep_timeline)
       .def("timeline", [](const Recorder& self) { return plain(self.timeline()); })
       .def("first_excess", [](const Recorder& self) { return py::bytes(self.first_excess()); });
   py::class_<Injector, Observer, std::shared_ptr<Injector>>(module, "Injector")

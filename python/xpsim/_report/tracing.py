@@ -60,6 +60,7 @@ class _Tally:
 class Trace:
     def __init__(self) -> None:
         self.recorder = _core.Recorder(False, {})
+        self.recorder.keep_timeline()
         self._tallies: dict[tuple[Stack, str, str], _Tally] = {}
         # One transfer is several kinds of step, so each kind looks past the others of the same call.
         self._stack: Stack = ()

@@ -37,6 +37,7 @@ TEST_CASE("a budget stops the step that goes over, on its own thread only") {
 TEST_CASE("ten million events are all counted, and few are kept") {
   const DeviceRef gpu = device("device1");
   detail::Recorder recorder(Ledger::events_kept);
+  recorder.keep_timeline();
   for (int i = 0; i < 10'000'000; ++i) recorder.record({Activity::Kind::launch, "add", *gpu, 0});
   recorder.record({Activity::Kind::sync, "item", *gpu, 0});
 
