@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <deque>
 #include <mutex>
+#include <tuple>
 
 #include <xpsim/detail/message.hpp>
 #include <xpsim/devices.hpp>
@@ -92,12 +93,17 @@ Registry& registry() {
 std::atomic<void (*)()> loader{nullptr};
 std::atomic<const DeviceRef*> chosen_default{nullptr};
 std::atomic<const DeviceRef*> chosen_device1{nullptr};
+std::atomic<bool> host_defaults_chosen{false};
+
+const Entry* find_or_load(std::string_view name) {
+  if (const Entry* entry = registry().find(name)) return entry;
+  if (const auto load = loader.load()) load();
+  return registry().find(name);
+}
 
 const Entry& entry_named(std::string_view name) {
   if (name == "CPU_DEVICE") name = "cpu";
-  if (const Entry* entry = registry().find(name)) return *entry;
-  if (const auto load = loader.load()) load();
-  if (const Entry* entry = registry().find(name)) return *entry;
+  if (const Entry* entry = find_or_load(name)) return *entry;
   const std::vector<std::string> names = registry().names();
   std::string listing;
   for (const std::string& known : names) listing += known + ", ";
@@ -135,10 +141,32 @@ const DeviceRef& chosen(std::atomic<const DeviceRef*>& choice, const char* name,
   return kept.back();
 }
 
+// The host changes in place, because a program may hold it from before device1 was chosen.
+void choose_host_defaults(const Entry* model) {
+  const Entry& host = *registry().find("cpu");
+  const Profile& source = (model != nullptr && *model->profile.shares_defaults ? *model : host).profile;
+  auto& info = const_cast<DeviceInfo&>(host.device->info());
+  const auto wanted = std::tie(*source.default_real, *source.default_integer, *source.default_index);
+  auto defaults = std::tie(info.default_real, info.default_integer, info.default_index);
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (defaults != wanted) defaults = wanted;  // Other threads may be reading them.
+  host_defaults_chosen.store(true, std::memory_order_release);
+}
+
+// A name that is not known yet is no error until device1 is asked for.
+void choose_host_defaults_once() {
+  if (host_defaults_chosen.load(std::memory_order_acquire)) return;
+  const std::string model(variable("XPSIM_DEVICE1"));
+  choose_host_defaults(model.empty() || model.starts_with("cuda:") ? nullptr : find_or_load(model));
+}
+
 // It stays a device of its own, so a suite that uses both it and its model still has two.
 DeviceRef device1_like(std::string_view model) {
   if (DeviceRef real = cuda::device_named(model)) return real;
-  const Profile profile = detail::resolve(entry_named(model).profile, {});
+  const Entry& entry = entry_named(model);
+  choose_host_defaults(&entry);
+  const Profile profile = detail::resolve(entry.profile, {});
   return registry().add("device1", profile, Registry::Reuse::same_name_and_profile).device;
 }
 
@@ -157,12 +185,14 @@ void check_new_name(std::string_view name) {
 }  // namespace
 
 DeviceRef device(std::string_view name) {
+  choose_host_defaults_once();
   if (name == "device1") return chosen(chosen_device1, "XPSIM_DEVICE1", "device1", device1_like);
   if (DeviceRef real = cuda::device_named(name)) return real;
   return entry_named(name).device;
 }
 
 DeviceRef default_device() {
+  choose_host_defaults_once();
   if (DeviceRef scoped = detail::scoped_default_device()) return scoped;
   return chosen(chosen_default, "XPSIM_DEFAULT_DEVICE", "cpu", device);
 }
@@ -222,6 +252,7 @@ void detail::set_device_loader(void (*load)()) { loader.store(load); }
 void detail::reread_device_environment() {
   chosen_device1.store(nullptr);
   chosen_default.store(nullptr);
+  host_defaults_chosen.store(false);
 }
 
 }  // namespace xpsim

@@ -1,5 +1,6 @@
 #include "primitives.hpp"
 
+#include <xpsim/detail/allowed_write.hpp>
 #include <xpsim/functions/elementwise.hpp>
 #include <xpsim/functions/searching.hpp>
 #include <xpsim/seed.hpp>
@@ -196,11 +197,21 @@ void refuse_index(const Call& call, std::string_view problem, const std::string&
                                ". Check indices against the shape yourself.");
 }
 
+namespace {
+constinit thread_local bool write_allowed = false;
+}
+
+AllowedWrite::AllowedWrite(bool allowed) : outer_(std::exchange(write_allowed, allowed)) {}
+
+AllowedWrite::~AllowedWrite() { write_allowed = outer_; }
+
 void require_writable(const Call& call, const Array& x) {
-  if (call.rules().immutable) {
-    call.fail<UnsupportedOperationError>("writes to an array, and the arrays of ", call.info().name,
-                                         " are immutable. Make a new one with xp.where(), xp.concat() "
-                                         "or xp.stack().");
+  if (call.rules().immutable && !write_allowed) {
+    call.fail<UnsupportedOperationError>(
+        "writes to an array, and the arrays of ", call.info().name,
+        " are immutable. Make a new one with xp.where(), xp.concat() or xp.stack(). If this line is in a "
+        "Python package that takes another path on the real device, define a device that has it in "
+        "mutable_in.");
   }
   if (x.read_only()) {
     call.fail<ValueError>(

@@ -39,6 +39,15 @@ void check_operations(const char* property, const std::vector<std::string>& ops)
   }
 }
 
+void check_packages(const std::vector<std::string>& packages) {
+  for (const std::string& package : packages) {
+    const bool whole = !package.empty() && package.front() != '.' && package.back() != '.';
+    if (!whole || package.find_first_of("- ,/*") != std::string::npos) {
+      fail<ValueError>("mutable_in: \"", package, "\" is no Python package. Spell it as an import does.");
+    }
+  }
+}
+
 // A default that the declaration does not name gives way to the narrower dtype.
 void settle_default(const char* property, std::optional<DType>& dtype, bool named, DType narrow, DType wide,
                     const std::vector<DType>& lacking) {
@@ -87,6 +96,7 @@ Profile plain_profile() {
 Profile resolve(Profile base, const Profile& changes) {
   check_operations("missing_ops", changes.missing_ops);
   check_operations("host_fallback_ops", changes.host_fallback_ops);
+  check_packages(changes.mutable_in);
   if (changes.dlpack_type) check_dlpack_type(*changes.dlpack_type);
   if (base.dlpack_type == cpu_type) base.dlpack_type = simulator_type;
 

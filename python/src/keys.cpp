@@ -1,10 +1,13 @@
 // x[key], x[key] = value, and iteration.
 #include <vector>
 
+#include <xpsim/detail/allowed_write.hpp>
 #include <xpsim/detail/message.hpp>
 #include <xpsim/functions/indexing.hpp>
+#include <xpsim/profile.hpp>
 
 #include "argument.hpp"
+#include "embedding.hpp"
 #include "exceptions.hpp"
 #include "flags.hpp"
 #include "imported.hpp"
@@ -70,11 +73,20 @@ PyObject* get_item(PyObject* self, PyObject* key) {
   });
 }
 
+bool is_exempt_here(const Device& device) {
+  if (!device.info().rules.immutable) return false;
+  const std::optional<Profile> profile = profile_of(device);
+  return profile && runs_in(profile->mutable_in);
+}
+
 int set_item(PyObject* self, PyObject* key, PyObject* value) {
   return guarded([&] {
     if (value == nullptr) throw TypeError("Elements cannot be deleted from an array.");
     return with_key(key, [&](std::span<const Index> entries) {
-      setitem(*as_array(self), entries, Argument{"__setitem__", "value", value}.value());
+      const Array& x = *as_array(self);
+      const Operand assigned = Argument{"__setitem__", "value", value}.value();
+      const detail::AllowedWrite allowed(is_exempt_here(*x.device()));
+      setitem(x, entries, assigned);
       return 0;
     });
   });

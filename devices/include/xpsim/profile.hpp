@@ -45,9 +45,11 @@ enum class OutOfRange : std::uint8_t { raises, wraps, clamps };
   X(DType, default_real, float64, "The default real dtype; float32 if the device lacks float64.") \
   X(DType, default_integer, int64, "The default integer dtype; int32 if the device lacks int64.") \
   X(DType, default_index, int64, "The dtype of indices; int32 if the device lacks int64.") \
+  X(bool, shares_defaults, false, "While device1 behaves as this device, cpu has its default dtypes too.") \
   X(std::vector<std::string>, missing_ops, {}, "Functions that raise UnsupportedOperationError.") \
   X(std::vector<std::string>, host_fallback_ops, {}, "Functions that run on the host, and so count as a transfer each way.") \
   X(bool, immutable, false, "Item assignment raises, and a += b makes a new array.") \
+  X(std::vector<std::string>, mutable_in, {}, "Python packages that may assign all the same, because they take another path on the real device.") \
   X(bool, readable_values, true, "If false, bool(x), int(x) and float(x) raise. A transfer still works.") \
   X(bool, data_dependent_shapes, true, "If false, masks, nonzero and unique_* raise.") \
   X(bool, negative_strides, true, "If false, a slice with a negative step raises.") \

@@ -26,6 +26,29 @@ def test_an_unmodified_suite_runs_on_the_named_profile(project):
     assert "2 passed" in project.run("--xpsim-device=cuda_like")
 
 
+ASKS_FOR_THE_DEFAULT = """
+    import array_api_strict as xp
+    from conftest import HOST
+
+    def test_a_mean_of_integers():
+        x = xp.arange(3, device=xp.Device("device1"))
+        assert xp.asarray(0.0).device == HOST
+        assert float(xp.mean(xp.astype(x, xp.asarray(0.0).dtype))) == 1
+"""
+
+
+def test_the_default_dtype_of_cpu_suits_device1_only_where_the_library_shares_it(project):
+    project.write(ASKS_FOR_THE_DEFAULT, header="")
+    project.write(
+        "import xpsim.sim\nHOST = xpsim.Device('cpu')\nxpsim.sim.define_device('mine', like='mps_like')\n",
+        "conftest.py",
+        header="",
+    )
+    assert "1 passed" in project.run("--xpsim-device=mps_like")
+    assert "1 passed" in project.run("--xpsim-device=mine")
+    assert "UnsupportedDTypeError" in project.run("--xpsim-device=no_float64", status=1)
+
+
 def test_a_projects_device_reaches_xdist_workers(project):
     project.write(SUITE_FOR_STRICT, header="")
     project.write('[tool.xpsim.devices.tiny]\nmemory = "8 B"\n', "pyproject.toml", header="")

@@ -128,6 +128,20 @@ def test_the_environment_chooses_the_listed_and_the_default_devices():
     assert 'XPSIM_DEVICES: There is no device "mps"' in python(listing, XPSIM_DEVICES="mps")
 
 
+@pytest.mark.parametrize(
+    ("model", "defaults"),
+    [
+        ("mps_like", "float32 int64"),
+        ("cuda_like", "float32 int64"),
+        ("jit_like", "float32 int32"),
+        ("no_x64", "float64 int64"),
+    ],
+)
+def test_cpu_shares_the_defaults_of_a_library_that_has_one_set(model, defaults):
+    asking = "print(xp.asarray(0.0).dtype, xp.arange(1).dtype, xp.ones(1, dtype=xp.float64).dtype)"
+    assert python(asking, XPSIM_DEVICE1=model).replace("xpsim.", "") == f"{defaults} float64"
+
+
 def test_capabilities_follow_the_default_device_and_device1():
     asking = "print(xp.__array_namespace_info__().capabilities()['data-dependent shapes'])"
     assert python(asking, XPSIM_DEVICE1="jax_like") == "True"

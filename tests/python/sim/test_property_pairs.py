@@ -1,7 +1,9 @@
 """For each property of a device: a mistake that it alone exposes, and the corrected code."""
 
 import math
+import os
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -221,12 +223,43 @@ def stream_zero_for_cuda(device, fixed):
     x.__dlpack__(stream=int(fixed) if on_cuda else None)
 
 
+@exposed_by(AssertionError, shares_defaults=True)
+def a_timestamp_on_the_host(device, fixed):
+    model = sim.define_device(f"{device.name}_in_float32", like=device, default_real="float32")
+    try:
+        with mock.patch.dict(os.environ, XPSIM_DEVICE1=model.name):
+            xp._core.reread_device_environment()
+            times = xp.asarray([1_700_000_000.0, 1_700_000_003.0], dtype=xp.float64 if fixed else None)
+    finally:
+        xp._core.reread_device_environment()
+    assert values(xp.diff(times)) == [3]
+
+
 each_pair = pytest.mark.parametrize("pair", PAIRS, ids=lambda pair: pair.program.__name__)
 PROFILES = ["mps_like", "cuda_like", "cupy_like", "jax_like", "jit_like", "hostile"]
 
 
 def test_every_property_has_a_pair():
-    assert {pair.key for pair in PAIRS} == set(sim.properties("device1"))
+    assert {pair.key for pair in PAIRS} | {"mutable_in"} == set(sim.properties("device1"))
+
+
+@pytest.mark.parametrize("module", ["Helpers", "helpers.update", "library.vendored.helpers.update"])
+def test_mutable_in_lets_one_package_assign_and_still_catches_the_rest(module):
+    def defined_in(name):
+        namespace = {"__name__": name}
+        exec("def assign(x): x[0] = 1.0", namespace)
+        return namespace["assign"]
+
+    x = floats([0, 0], sim.define_device("with_helpers", like="jax_like", mutable_in=["Helpers"]))
+    for stranger in ("library", "my_helpers", "helpers_too.update"):
+        with pytest.raises(sim.UnsupportedOperationError, match="mutable_in"):
+            defined_in(stranger)(x)
+    with pytest.raises(sim.UnsupportedOperationError):
+        defined_in(module)(floats([0, 0], xp.Device("jax_like")))
+    defined_in(module)(x)
+    assert values(x) == [1, 0]
+    with pytest.raises(ValueError, match='"array-api-extra" is no Python package'):
+        sim.define_device("misspelt", mutable_in=["array-api-extra"])
 
 
 @each_pair
