@@ -164,7 +164,8 @@ Owned<Struct> give_first(Trial& trial) {
 
 void require_cpu(const Trial& trial) {
   if (trial.row.where != Where::cpu)
-    detail::fail<HostAccessError>("The offer \"", trial.name, "\" is only for the C Device interface.");
+    xpsim::detail::fail<HostAccessError>("The offer \"", trial.name,
+                                         "\" is only for the C Device interface.");
 }
 
 struct StreamState {

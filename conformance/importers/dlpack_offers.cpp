@@ -99,7 +99,7 @@ dlpack::Tensor hand_over(Ours tensor, Loan& loan, Quirk quirk) {
 }  // namespace
 
 dlpack::Tensor DLPackOffer::tensor(const dlpack::Request& request) const {
-  using detail::fail;
+  using xpsim::detail::fail;
   const auto& row = static_cast<const TensorCase&>(trial_->row);
   const DeviceRef& target = request.device ? request.device : device();
   const bool moves = target != device();

@@ -10,8 +10,8 @@
 namespace xpsim::importers {
 namespace {
 
-using detail::fail;
-using detail::join;
+using xpsim::detail::fail;
+using xpsim::detail::join;
 
 constexpr std::int32_t unknown_device_type = 99;
 
@@ -23,7 +23,7 @@ DeviceRef device_for(Where where) {
 }
 
 DeviceTag tag_for(Where where) {
-  if (where == Where::pinned) return {detail::device_type::cuda_host, 0};
+  if (where == Where::pinned) return {xpsim::detail::device_type::cuda_host, 0};
   return where == Where::unknown_device ? DeviceTag{unknown_device_type, 0} : device_for(where)->info().tag;
 }
 
@@ -207,7 +207,7 @@ Report examine(std::span<const Question> questions, const Options& options,
 const char* name_of(Rule rule) {
   constexpr const char* names[] = {
 #define XPSIM_ROW(name, meaning) #name,
-      XPSIM_IMPORTER_RULES(XPSIM_ROW)
+      XPSIM_DETAIL_IMPORTER_RULES(XPSIM_ROW)
 #undef XPSIM_ROW
   };
   return names[static_cast<std::size_t>(rule)];

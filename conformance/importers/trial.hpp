@@ -19,7 +19,9 @@ struct Case {
   Where where = Where::cpu;
 };
 
-class Trial {
+using detail::Trial;
+
+class detail::Trial {
  public:
   Trial(const Case& offered, const Options& options);
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <xpsim/transfer.hpp>
-
 #include "embedding.hpp"
 #include "layout.hpp"
 
@@ -109,7 +107,7 @@ Call::Call(const char* op, const char* parameter, std::span<const Array> arrays)
 
 Call::Call(const char* op, const Placement& placement) : Call(placement.site, op) {
   if (!placement.device) fail<ValueError>("needs a device.");
-  place(placement.device, placement.unplaced);
+  place(placement.device, is_unplaced(placement));
 }
 
 Call::Call(const char* op, const Stream& stream, Site site) : Call(site, op) {
@@ -130,11 +128,11 @@ void Call::admit(std::span<const Argument> arguments) {
     fail<TypeError>("got only scalars. Make one an array with xp.asarray(x, device=...).");
   }
   device_ = &first->array->device();
-  const Origin* source = first->array->storage()->origin();
+  const Origin* source = storage_of(*first->array)->origin();
   origin_ = source != nullptr ? source->for_results : nullptr;
   if (outer_ != nullptr && outer_->device() == *device_) origin_ = outer_->origin_;
   find_stream();
-  if (outer_ == nullptr) apply_op_rules(op_, arguments);
+  if (outer_ == nullptr) apply_op_rules(arguments);
 }
 
 void Call::place(const DeviceRef& device, bool unplaced) {
@@ -142,8 +140,8 @@ void Call::place(const DeviceRef& device, bool unplaced) {
   const bool inherits = outer_ != nullptr && outer_->device() == device;
   origin_ = inherits ? outer_->origin_ : intern_origin(op_, caller_site(), unplaced);
   find_stream();
-  if (outer_ == nullptr) apply_op_rules(op_, {});
-  if (unplaced && !inherits) observe(Activity::Kind::unplaced);
+  if (outer_ == nullptr) apply_op_rules({});
+  if (unplaced && !inherits) observe(ActivityKind::unplaced);
 }
 
 void Call::find_stream() {
@@ -154,25 +152,25 @@ void Call::find_stream() {
   }
 }
 
-void Call::apply_op_rules(const char* op, std::span<const Argument> arguments) const {
-  if (lists(rules().missing_ops, op)) {
+void Call::apply_op_rules(std::span<const Argument> arguments) const {
+  if (lists(rules().missing_ops, op_)) {
     fail<UnsupportedOperationError>(
         "has no kernel on ", info().name,
         ". Move the operands to the CPU with to_device(), call it there, and move the "
         "result back.");
   }
-  if (lists(rules().host_fallback_ops, op)) {
+  if (lists(rules().host_fallback_ops, op_)) {
     std::size_t bytes = 0;
     for (const Argument& argument : arguments)
       bytes += argument.array != nullptr ? argument.array->nbytes() : 0;
-    observe(Activity::Kind::to_host, bytes);
-    observed(Activity::Kind::sync, 0, [&] { wait_for_stream(); });
-    observe(Activity::Kind::to_device, bytes);
+    observe(ActivityKind::to_host, bytes);
+    observed(ActivityKind::sync, 0, [&] { wait_for_stream(); });
+    observe(ActivityKind::to_device, bytes);
   }
 }
 
-void Call::notify(void (Observer::*step)(const Activity&), Activity::Kind kind, std::size_t bytes) const {
-  using Kind = Activity::Kind;
+void Call::notify(void (Observer::*step)(const Activity&), ActivityKind kind, std::size_t bytes) const {
+  using Kind = ActivityKind;
   // The host neither waits for its own memory nor transfers it.
   if (info().host_readable && (kind == Kind::sync || kind == Kind::to_host || kind == Kind::to_device))
     return;
@@ -215,7 +213,7 @@ void Call::launch(const kernel::Family& family, std::span<const View> reads,
   if (fill != nullptr && fill->poison) {
     run();
   } else {
-    observed(Activity::Kind::launch, 0, run);
+    observed(ActivityKind::launch, 0, run);
   }
 }
 
@@ -225,13 +223,13 @@ void Call::copy(const Copy& copy) const {
     (*device_)->copy(copy, stream());
   };
   if (copy.direction == Copy::Direction::within_device) {
-    observed(Activity::Kind::launch, 0, run);
+    observed(ActivityKind::launch, 0, run);
   } else if (copy.direction == Copy::Direction::to_device) {
-    observed(Activity::Kind::to_device, copy.bytes, run);
+    observed(ActivityKind::to_device, copy.bytes, run);
   } else if (copy.asynchronous) {
-    observed(Activity::Kind::to_host, copy.bytes, run);
+    observed(ActivityKind::to_host, copy.bytes, run);
   } else {
-    observed(Activity::Kind::to_host, copy.bytes, [&] { observed(Activity::Kind::sync, 0, run); });
+    observed(ActivityKind::to_host, copy.bytes, [&] { observed(ActivityKind::sync, 0, run); });
   }
 }
 
@@ -240,8 +238,8 @@ void Call::wait_for_stream() const { (*device_)->synchronize((*device_)->record(
 Scalar Call::read_back(const Array& x) const {
   Element element;
   const Copy copy{Copy::Direction::to_host, element.bytes, x.address(), itemsize(x.dtype())};
-  observed(Activity::Kind::sync, 0, [&] { (*device_)->copy(copy, stream()); });
-  return Scalar::from_element(element, x.dtype());
+  observed(ActivityKind::sync, 0, [&] { (*device_)->copy(copy, stream()); });
+  return from_element(element, x.dtype());
 }
 
 }  // namespace xpsim::detail

@@ -111,14 +111,14 @@ class Call {
 
   /// Does `work` as an activity on this device that observers may stop, and then record.
   template <class Work>
-  void observed(Activity::Kind kind, std::size_t bytes, Work&& work) const {
+  void observed(ActivityKind kind, std::size_t bytes, Work&& work) const {
     if (scope_) notify(&Observer::check, kind, bytes);
     work();
     if (scope_) notify(&Observer::record, kind, bytes);
   }
 
   /// The same for an activity that has no work of its own.
-  void observe(Activity::Kind kind, std::size_t bytes = 0) const {
+  void observe(ActivityKind kind, std::size_t bytes = 0) const {
     observed(kind, bytes, [] {});
   }
 
@@ -126,10 +126,10 @@ class Call {
   // The public constructors delegate to this one, so that the destructor runs if they throw.
   Call(Site site, const char* op);
   void admit(std::span<const Argument> arguments);
-  void apply_op_rules(const char* op, std::span<const Argument> arguments) const;
+  void apply_op_rules(std::span<const Argument> arguments) const;
   void place(const DeviceRef& device, bool unplaced);
   void find_stream();
-  void notify(void (Observer::*step)(const Activity&), Activity::Kind kind, std::size_t bytes) const;
+  void notify(void (Observer::*step)(const Activity&), ActivityKind kind, std::size_t bytes) const;
   [[noreturn]] void refuse_dtype(DType dtype) const;
 
   const char* op_ = nullptr;

@@ -44,7 +44,7 @@ std::size_t check_key(const Array& x, std::span<const Index> key) {
   bool has_slice = false;
   bool has_index_array = false;
   for (const Index& entry : key) {
-    const Index::Value& value = entry.value();
+    const IndexValue& value = value_of(entry);
     if (std::holds_alternative<NewAxis>(value)) continue;
     ++(std::holds_alternative<Ellipsis>(value) ? ellipses : indexed);
     has_slice = has_slice || std::holds_alternative<Slice>(value);
@@ -78,7 +78,7 @@ std::size_t check_key(const Array& x, std::span<const Index> key) {
 
 // As in NumPy, indices that stand together keep their place among the new axes; parted ones go first.
 std::size_t new_axes_before_indices(std::span<const Index> key) {
-  const auto is_new = [](const Index& entry) { return std::holds_alternative<NewAxis>(entry.value()); };
+  const auto is_new = [](const Index& entry) { return std::holds_alternative<NewAxis>(value_of(entry)); };
   const auto first = std::find_if_not(key.begin(), key.end(), is_new);
   const bool together = std::all_of(std::find_if(first, key.end(), is_new), key.end(), is_new);
   return together ? static_cast<std::size_t>(first - key.begin()) : 0;
@@ -87,7 +87,7 @@ std::size_t new_axes_before_indices(std::span<const Index> key) {
 }  // namespace
 
 const Array* sole_mask(const Array& x, std::span<const Index> key) {
-  const Array* mask = key.size() == 1 ? std::get_if<Array>(&key[0].value()) : nullptr;
+  const Array* mask = key.size() == 1 ? std::get_if<Array>(&value_of(key[0])) : nullptr;
   if (mask == nullptr || mask->dtype() != bool_) return nullptr;
   bool fits = mask->ndim() <= x.ndim();
   for (std::size_t axis = 0; fits && axis < mask->shape().size(); ++axis) {
@@ -116,7 +116,7 @@ Selection select(const Call& call, const Array& x, std::span<const Index> key) {
   std::int64_t offset = 0;
   std::size_t axis = 0;
   for (const Index& entry : key) {
-    const Index::Value& value = entry.value();
+    const IndexValue& value = value_of(entry);
     if (const auto* position = std::get_if<std::int64_t>(&value)) {
       offset += resolve_position(call, *position, axis, x.shape()[axis]) * x.strides()[axis];
       ++axis;
@@ -126,8 +126,8 @@ Selection select(const Call& call, const Array& x, std::span<const Index> key) {
       shape.push_back(range.length);
       strides.push_back(x.strides()[axis++] * (range.length > 1 ? range.step : 1));
     } else if (const auto* array = std::get_if<Array>(&value)) {
-      shape.insert(indices.size(), x.shape()[axis]);
-      strides.insert(indices.size(), x.strides()[axis++]);
+      insert_at(shape, indices.size(), x.shape()[axis]);
+      insert_at(strides, indices.size(), x.strides()[axis++]);
       indices.push_back(*array);
     } else if (std::holds_alternative<NewAxis>(value)) {
       shape.push_back(1);

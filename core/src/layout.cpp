@@ -63,6 +63,16 @@ Dims joined(Dims front, const Dims& back) {
   return front;
 }
 
+void insert_at(Dims& dims, std::size_t position, std::int64_t value) {
+  dims.push_back(value);
+  std::rotate(dims.begin() + position, dims.end() - 1, dims.end());
+}
+
+void erase_at(Dims& dims, std::size_t position) {
+  std::copy(dims.begin() + position + 1, dims.end(), dims.begin() + position);
+  dims.pop_back();
+}
+
 std::size_t resolve_axis(const Call& call, std::int64_t axis, std::size_t ndim) {
   const auto count = static_cast<std::int64_t>(ndim);
   if (axis < -count || axis >= count) {
@@ -96,7 +106,7 @@ Array restrided(const Array& x, Shape shape, Strides strides, std::int64_t offse
   if (shape.size() > max_ndim) checked_size(shape, x.dtype());
   // An empty view has no first element to point at.
   if (offset != 0 && std::ranges::count(shape, 0) != 0) offset = 0;
-  return {x.storage(),        reinterpret_cast<void*>(moved(x, offset)),
+  return {storage_of(x),      reinterpret_cast<void*>(moved(x, offset)),
           x.dtype(),          std::move(shape),
           std::move(strides), x.read_only()};
 }
@@ -113,16 +123,16 @@ Array narrowed(const Array& x, std::size_t axis, std::int64_t start, std::int64_
 Array selected(const Array& x, std::size_t axis, std::int64_t position) {
   Shape shape = x.shape();
   Strides strides = x.strides();
-  shape.erase(axis);
-  strides.erase(axis);
+  erase_at(shape, axis);
+  erase_at(strides, axis);
   return restrided(x, std::move(shape), std::move(strides), position * x.strides()[axis]);
 }
 
 Array with_new_axis(const Array& x, std::size_t axis) {
   Shape shape = x.shape();
   Strides strides = x.strides();
-  shape.insert(axis, 1);
-  strides.insert(axis, 1);
+  insert_at(shape, axis, 1);
+  insert_at(strides, axis, 1);
   return restrided(x, std::move(shape), std::move(strides));
 }
 
@@ -139,12 +149,12 @@ Array permuted(const Array& x, const Dims& axes) {
 Array with_axis_moved(const Array& x, std::size_t from, std::size_t to) {
   if (from == to) return x;
   Dims order = other_axes({static_cast<std::int64_t>(from)}, x.shape().size());
-  order.insert(to, static_cast<std::int64_t>(from));
+  insert_at(order, to, static_cast<std::int64_t>(from));
   return permuted(x, order);
 }
 
 Array as_read_only(const Array& x) {
-  return {x.storage(), x.address(), x.dtype(), x.shape(), x.strides(), true};
+  return {storage_of(x), x.address(), x.dtype(), x.shape(), x.strides(), true};
 }
 
 Array diagonal_view(const Array& x, std::int64_t offset) {
@@ -163,7 +173,8 @@ Array diagonal_view(const Array& x, std::int64_t offset) {
 
 Array flat_parts(const Array& x) {
   const DType real = real_dtype(x.dtype());
-  return {x.storage(), x.address(), real, {real == x.dtype() ? x.size() : 2 * x.size()}, {1}, x.read_only()};
+  return {storage_of(x), x.address(),  real, {real == x.dtype() ? x.size() : 2 * x.size()},
+          {1},           x.read_only()};
 }
 
 Strides broadcast_strides(const Call& call, const Array& x, const Shape& shape) {
@@ -184,11 +195,7 @@ Strides broadcast_strides(const Call& call, const Array& x, const Shape& shape) 
 Array broadcast_view(const Call& call, const Array& x, const Shape& shape) {
   if (x.shape() == shape) return x;
   const bool repeats = checked_size(shape, x.dtype()) > x.size();
-  return {x.storage(),
-          x.address(),
-          x.dtype(),
-          shape,
-          broadcast_strides(call, x, shape),
+  return {storage_of(x),           x.address(), x.dtype(), shape, broadcast_strides(call, x, shape),
           repeats || x.read_only()};
 }
 

@@ -22,6 +22,10 @@ std::int64_t product(const Shape& shape, std::size_t first, std::size_t last);
 Dims part(const Dims& dims, std::size_t first, std::size_t last);
 Dims joined(Dims front, const Dims& back);
 
+/// Adds a value before a position, or removes the one there.
+void insert_at(Dims& dims, std::size_t position, std::int64_t value);
+void erase_at(Dims& dims, std::size_t position);
+
 /// The axis counted from 0. Throws AxisError.
 std::size_t resolve_axis(const Call& call, std::int64_t axis, std::size_t ndim);
 

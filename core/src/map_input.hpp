@@ -12,12 +12,12 @@ class MapInput {
     const Array* x = operand.array();
     view_.dtype = dtype;
     if (x == nullptr) {
-      value_ = operand.scalar().to_element(dtype);
+      value_ = to_element(operand.scalar(), dtype);
       view_.immediate = &value_;
       return;
     }
-    const bool aliased = x->storage().get() == target.storage().get() || x->storage()->adopted() ||
-                         target.storage()->adopted();
+    const bool aliased = storage_of(*x).get() == storage_of(target).get() || storage_of(*x)->adopted() ||
+                         storage_of(target)->adopted();
     if (x->dtype() != dtype || (aliased && !same_elements(*x, target) && may_overlap(*x, target))) {
       x = &copy_.emplace(copy_as(call, *x, dtype));
     }

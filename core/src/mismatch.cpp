@@ -10,13 +10,13 @@ std::string label(const Argument& argument) {
 
 // An array that nobody placed is the likeliest mistake, and then one that was left on the host.
 int suspicion(const Array& x) {
-  const Origin* origin = x.storage()->origin();
+  const Origin* origin = storage_of(x)->origin();
   if (origin != nullptr && origin->unplaced) return 2;
   return x.device()->info().host_readable ? 1 : 0;
 }
 
 std::string whereabouts(const Argument& argument, bool with_origin) {
-  const Origin* origin = with_origin ? argument.array->storage()->origin() : nullptr;
+  const Origin* origin = with_origin ? storage_of(*argument.array)->origin() : nullptr;
   return join({"  ", label(argument), " is on ", argument.array->device()->name(),
                origin != nullptr ? ": " : "", origin != nullptr ? to_string(*origin) : "", "\n"});
 }

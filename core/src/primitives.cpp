@@ -37,7 +37,7 @@ void store(const Call& call, const Array& target, const Array& source) {
 }
 
 void fill(const Call& call, const Array& target, const Scalar& value) {
-  call.launch(kernel::Fill{value.to_element(target.dtype())}, {}, target.view());
+  call.launch(kernel::Fill{to_element(value, target.dtype())}, {}, target.view());
 }
 
 Array filled(const Call& call, Shape shape, DType dtype, const Scalar& value) {
@@ -52,7 +52,7 @@ void ramp(const Call& call, const Array& target, double start, double step) {
 
 void update_fresh(const Call& call, ElementwiseOp op, const Array& fresh, double number) {
   const Array parts = flat_parts(fresh);
-  const Element value = Scalar(number).to_element(parts.dtype());
+  const Element value = to_element(Scalar(number), parts.dtype());
   call.launch(kernel::Map{op}, {parts.view(), View{.dtype = parts.dtype(), .immediate = &value}},
               parts.view());
 }
@@ -95,7 +95,7 @@ Array view_or_copy(const Call& call, Array view) {
 
 DType index_dtype(const Call& call, std::int64_t extent) {
   const DType dtype = call.info().default_index;
-  if (dtype != int64 && !Scalar(extent).fits(dtype)) {
+  if (dtype != int64 && !fits(Scalar(extent), dtype)) {
     call.fail<OverflowError>("must count to ", extent, ", and the indices of ", call.info().name, " are ",
                              dtype, ".");
   }

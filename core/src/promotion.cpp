@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include <xpsim/functions/creation.hpp>
-
 namespace xpsim {
 namespace {
 
@@ -57,7 +55,7 @@ FloatInfo limits_of() {
 
 }  // namespace
 
-DTypeSet dtypes::of_kind(std::string_view kind) {
+DTypeSet detail::dtypes_of_kind(std::string_view kind) {
   for (const Category& category : categories) {
     if (category.is_kind && category.name == kind) return category.set;
   }
@@ -68,7 +66,7 @@ DTypeSet dtypes::of_kind(std::string_view kind) {
   detail::fail<ValueError>("'", kind, "' is not a kind of dtype. The kinds are ", known, ".");
 }
 
-std::optional<DType> dtype_named(std::string_view name) {
+std::optional<DType> detail::dtype_named(std::string_view name) {
   for (const DType dtype : all_dtypes) {
     if (name == name_of(dtype)) return dtype;
   }
@@ -92,7 +90,7 @@ DType result_type(DType array, const Scalar& scalar) {
                               " array, which the standard does not promote together. Use 0 or 1.");
     case Scalar::Kind::integer:
       if (array == bool_) break;
-      scalar.to_element(array);  // Throws if it does not fit.
+      detail::to_element(scalar, array);  // Throws if it does not fit.
       return array;
     case Scalar::Kind::real:
       if (dtypes::floating.contains(array)) return array;
@@ -109,7 +107,7 @@ DType result_type(DType array, const Scalar& scalar) {
 
 bool can_cast(DType from, DType to) { return common_dtype(from, to) == to; }
 
-bool isdtype(DType dtype, std::string_view kind) { return dtypes::of_kind(kind).contains(dtype); }
+bool isdtype(DType dtype, std::string_view kind) { return detail::dtypes_of_kind(kind).contains(dtype); }
 
 FloatInfo finfo(DType dtype) {
   if (!dtypes::floating.contains(dtype)) {
@@ -127,11 +125,6 @@ IntegerInfo iinfo(DType dtype) {
   const std::uint64_t ones = ~std::uint64_t{0} >> (64 - bits);
   if (dtypes::unsigned_integer.contains(dtype)) return {bits, ones, 0, dtype};
   return {bits, ones >> 1, -static_cast<std::int64_t>(ones >> 1) - 1, dtype};
-}
-
-DType default_dtype(const DeviceInfo& device, Scalar::Kind kind) {
-  const std::array defaults{bool_, device.default_integer, device.default_real, device.default_complex()};
-  return defaults.at(static_cast<std::size_t>(kind));
 }
 
 namespace detail {

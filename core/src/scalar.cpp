@@ -16,47 +16,51 @@ std::string shortest(double value) {
 
 Scalar whole_part(double value) {
   if (std::isnan(value)) detail::fail<ValueError>("NaN cannot be converted to an integer.");
-  if (value >= 0x1p64 || value < -0x1p63) return Scalar::huge_integer(value);
+  if (value >= 0x1p64 || value < -0x1p63) return detail::huge_integer(value);
   return value < 0 ? Scalar(static_cast<std::int64_t>(value)) : Scalar(static_cast<std::uint64_t>(value));
 }
 
 }  // namespace
 
-Scalar Scalar::huge_integer(double nearest) {
+Scalar detail::huge_integer(double nearest) {
   Scalar scalar(nearest);
-  scalar.kind_ = Kind::integer;
+  scalar.kind_ = Scalar::Kind::integer;
   scalar.huge_ = true;
   return scalar;
 }
 
-Scalar Scalar::from_element(const Element& element, DType dtype) {
+Scalar detail::from_element(const Element& element, DType dtype) {
   if (dtype == bool_) return element.as<std::uint8_t>() != 0;
   return visit_dtype(dtype, [&]<class T>(std::type_identity<T>) { return Scalar(element.as<T>()); });
 }
 
-bool Scalar::fits(DType dtype) const {
-  if (kind_ > Kind::integer || huge_) return false;
+bool detail::fits(const Scalar& number, DType dtype) {
+  if (number.kind() > Scalar::Kind::integer || number.huge_) return false;
   const IntegerInfo limits = iinfo(dtype);
-  return real_ < 0 ? static_cast<std::int64_t>(bits_) >= limits.min : bits_ <= limits.max;
+  return number.real() < 0 ? static_cast<std::int64_t>(number.bits_) >= limits.min
+                           : number.bits_ <= limits.max;
 }
 
-Element Scalar::to_element(DType dtype) const {
-  if (dtype == bool_) return Element::of(real_ != 0 || imag_ != 0);
+Element detail::to_element(const Scalar& number, DType dtype) {
+  const double real = number.real();
+  const double imag = number.imag();
+  if (dtype == bool_) return Element::of(real != 0 || imag != 0);
   if (dtype == complex64)
-    return Element::of(std::complex(static_cast<float>(real_), static_cast<float>(imag_)));
-  if (dtype == complex128) return Element::of(std::complex(real_, imag_));
-  if (kind_ == Kind::complex) {
-    detail::fail<TypeError>("The complex number ", to_string(), " cannot be converted to ", dtype, ".");
+    return Element::of(std::complex(static_cast<float>(real), static_cast<float>(imag)));
+  if (dtype == complex128) return Element::of(std::complex(real, imag));
+  if (number.kind() == Scalar::Kind::complex) {
+    fail<TypeError>("The complex number ", number.to_string(), " cannot be converted to ", dtype, ".");
   }
-  if (dtype == float32) return Element::of(static_cast<float>(real_));
-  if (dtype == float64) return Element::of(real_);
-  const Scalar whole = kind_ == Kind::real ? whole_part(real_) : *this;
-  if (!whole.fits(dtype)) {
-    detail::fail<OverflowError>(to_string(), " is out of bounds for ", dtype, ", which holds ",
-                                iinfo(dtype).min, " to ", iinfo(dtype).max, ".");
+  if (dtype == float32) return Element::of(static_cast<float>(real));
+  if (dtype == float64) return Element::of(real);
+  const Scalar whole = number.kind() == Scalar::Kind::real ? whole_part(real) : number;
+  if (!fits(whole, dtype)) {
+    fail<OverflowError>(number.to_string(), " is out of bounds for ", dtype, ", which holds ",
+                        iinfo(dtype).min, " to ", iinfo(dtype).max, ".");
   }
-  return visit_dtype(
-      dtype, [&]<class T>(std::type_identity<T>) { return Element::of(static_cast<T>(whole.bits_)); });
+  const std::uint64_t bits = whole.bits_;
+  return visit_dtype(dtype,
+                     [&]<class T>(std::type_identity<T>) { return Element::of(static_cast<T>(bits)); });
 }
 
 std::string Scalar::to_string() const {

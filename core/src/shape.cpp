@@ -21,16 +21,6 @@ void Dims::grow(std::size_t capacity) {
   delete[] old_heap;
 }
 
-void Dims::insert(std::size_t position, value_type value) {
-  push_back(value);
-  std::rotate(begin() + position, end() - 1, end());
-}
-
-void Dims::erase(std::size_t position) {
-  std::copy(begin() + position + 1, end(), begin() + position);
-  pop_back();
-}
-
 std::string to_string(const Dims& dims) {
   std::string text = "(";
   for (const std::int64_t value : dims) {

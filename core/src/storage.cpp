@@ -37,7 +37,7 @@ StorageRef Storage::allocate(const Call& call, std::size_t bytes) {
   if (bytes == 0) return result;
 
   Device& device = *call.device();
-  call.observed(Activity::Kind::allocate, bytes, [&] {
+  call.observed(ActivityKind::allocate, bytes, [&] {
     const std::size_t limit = device.info().memory_bytes;
     std::size_t live = device.live_bytes();
     do {

@@ -17,7 +17,7 @@ DeviceRef required(DeviceRef device) {
 void Event::synchronize(Site site) const {
   const Stream stream = Stream::default_of(device_);
   const detail::Call call("synchronize", stream, site);
-  call.observed(Activity::Kind::sync, 0, [&] {
+  call.observed(ActivityKind::sync, 0, [&] {
     const detail::Unlocked unlocked;
     device_->synchronize(handle());
   });

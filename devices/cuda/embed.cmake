@@ -1,7 +1,7 @@
 # Writes OUTPUT, which defines kernel_headers() to hold the files HEADERS under the names that include them.
 set(rows "")
 foreach(path IN LISTS HEADERS)
-  string(REGEX MATCH "(cuda/kernels|math|xpsim)/[^/]+$" name "${path}")
+  string(REGEX MATCH "(cuda/kernels|math|xpsim/detail)/[^/]+$" name "${path}")
   file(READ "${path}" text)
   string(APPEND rows "{\"${name}\", R\"embedded(${text})embedded\"},\n")
 endforeach()

@@ -28,14 +28,14 @@ constexpr Loop cast_loop() {
 template <class To>
 constexpr LoopRow casts_to() {
 #define XPSIM_ROW(id, name, type, kind) cast_loop<To, Value<DType::id>>(),
-  return {XPSIM_DTYPES(XPSIM_ROW)};
+  return {XPSIM_DETAIL_DTYPES(XPSIM_ROW)};
 #undef XPSIM_ROW
 }
 
 }  // namespace
 
 #define XPSIM_ROW(id, name, type, kind) casts_to<Value<DType::id>>(),
-constinit const std::array<LoopRow, all_dtypes.size()> cast_loops{XPSIM_DTYPES(XPSIM_ROW)};
+constinit const std::array<LoopRow, all_dtypes.size()> cast_loops{XPSIM_DETAIL_DTYPES(XPSIM_ROW)};
 #undef XPSIM_ROW
 
 }  // namespace xpsim::host

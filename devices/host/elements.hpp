@@ -22,7 +22,7 @@ struct ValueFor;
 #define XPSIM_ROW(id, name, type, kind) \
   template <>                           \
   struct ValueFor<DType::id> : MathTypeFor<type> {};
-XPSIM_DTYPES(XPSIM_ROW)
+XPSIM_DETAIL_DTYPES(XPSIM_ROW)
 #undef XPSIM_ROW
 
 /// A dtype's type in xpsim::math.

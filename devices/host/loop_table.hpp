@@ -51,7 +51,7 @@ struct MathFunction;
   struct MathFunction<ElementwiseOp::name> {                 \
     static auto call(auto... x) { return math::name(x...); } \
   };
-XPSIM_ELEMENTWISE_OPS(XPSIM_ROW)
+XPSIM_DETAIL_ELEMENTWISE_OPS(XPSIM_ROW)
 #undef XPSIM_ROW
 
 /// The operation on elements as they lie in memory.
@@ -86,7 +86,7 @@ constexpr Loop table_entry() {
 template <template <auto> class LoopOver, bool few_instructions, ElementwiseOp op>
 constexpr LoopRow table_row() {
 #define XPSIM_ROW(id, name, type, kind) table_entry<LoopOver, few_instructions, op, DType::id>(),
-  return {XPSIM_DTYPES(XPSIM_ROW)};
+  return {XPSIM_DETAIL_DTYPES(XPSIM_ROW)};
 #undef XPSIM_ROW
 }
 
@@ -95,7 +95,7 @@ template <template <auto> class LoopOver, bool few_instructions>
 constexpr LoopTable make_loop_table() {
 #define XPSIM_ROW(name, accepts, result, summary) \
   table_row<LoopOver, few_instructions, ElementwiseOp::name>(),
-  return {XPSIM_ELEMENTWISE_OPS(XPSIM_ROW)};
+  return {XPSIM_DETAIL_ELEMENTWISE_OPS(XPSIM_ROW)};
 #undef XPSIM_ROW
 }
 

@@ -25,18 +25,18 @@ void Injector::check(const Activity& activity) {
                  " on ", event.device, "."});
   };
   switch (activity.kind) {
-    case Activity::Kind::allocate:
+    case ActivityKind::allocate:
       if (++allocations_ == at_.allocation) throw OutOfMemoryError(injected("allocation", *at_.allocation));
       break;
-    case Activity::Kind::to_host:
-    case Activity::Kind::to_device:
+    case ActivityKind::to_host:
+    case ActivityKind::to_device:
       if (++transfers_ == at_.transfer) throw DeviceLostError(injected("transfer", *at_.transfer));
       break;
-    case Activity::Kind::launch:
+    case ActivityKind::launch:
       if (++launches_ == at_.launch) throw DeviceLostError(injected("launch", *at_.launch));
       break;
-    case Activity::Kind::sync:
-    case Activity::Kind::unplaced:
+    case ActivityKind::sync:
+    case ActivityKind::unplaced:
       break;
   }
 }

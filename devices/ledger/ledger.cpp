@@ -9,17 +9,17 @@ std::string to_string(const Counts& counts) {
   std::string text;
 #define XPSIM_ROW(name, kind, meaning) \
   text += detail::join({text.empty() ? "" : ", ", #name "=", counts.name});
-  XPSIM_COUNTS(XPSIM_ROW)
+  XPSIM_DETAIL_COUNTS(XPSIM_ROW)
 #undef XPSIM_ROW
   return text;
 }
 
-const char* name_of(Activity::Kind kind) {
+const char* name_of(ActivityKind kind) {
   switch (kind) {
 #define XPSIM_ROW(name, kind, meaning) \
-  case Activity::Kind::kind:           \
+  case ActivityKind::kind:             \
     return #kind;
-    XPSIM_COUNTS(XPSIM_ROW)
+    XPSIM_DETAIL_COUNTS(XPSIM_ROW)
 #undef XPSIM_ROW
   }
   return "unknown";

@@ -8,7 +8,7 @@
 namespace xpsim::detail {
 namespace {
 
-using Kind = Activity::Kind;
+using Kind = ActivityKind;
 constexpr auto relaxed = std::memory_order_relaxed;
 
 struct Counter {
@@ -22,7 +22,7 @@ Counter counter_of(Kind kind) {
 #define XPSIM_ROW(name, kind, meaning) \
   case Kind::kind:                     \
     return {#name, &Counts::name, &Limits::name};
-    XPSIM_COUNTS(XPSIM_ROW)
+    XPSIM_DETAIL_COUNTS(XPSIM_ROW)
 #undef XPSIM_ROW
   }
   __builtin_unreachable();
@@ -31,7 +31,7 @@ Counter counter_of(Kind kind) {
 Counts joined(Counts first, const Counts& second) {
   const std::uint64_t peak = std::max(first.peak_bytes, second.peak_bytes);
 #define XPSIM_ROW(name, kind, meaning) first.name += second.name;
-  XPSIM_COUNTS(XPSIM_ROW)
+  XPSIM_DETAIL_COUNTS(XPSIM_ROW)
 #undef XPSIM_ROW
   first.peak_bytes = peak;
   return first;
@@ -71,7 +71,7 @@ LedgerEvent event_for(const Activity& activity) {
 Recorder::Recorder(std::size_t events_kept, const Limits& limits)
     : events_kept_(events_kept), limits_(limits) {
 #define XPSIM_ROW(name, kind, meaning) has_limits_ = has_limits_ || limits.name.has_value();
-  XPSIM_COUNTS(XPSIM_ROW)
+  XPSIM_DETAIL_COUNTS(XPSIM_ROW)
 #undef XPSIM_ROW
 }
 

@@ -13,7 +13,7 @@ namespace xpsim::detail {
 
 /// Whether a ledger counts it: the host's own work costs a device nothing.
 inline bool is_counted(const Activity& activity) {
-  return activity.kind == Activity::Kind::unplaced || !activity.device.info().host_readable;
+  return activity.kind == ActivityKind::unplaced || !activity.device.info().host_readable;
 }
 
 /// The activity with the user's line. Hold no mutex.
@@ -48,7 +48,7 @@ class Recorder : public Observer {
     std::size_t bytes;
     const char* file;
     std::uint32_t line;
-    Activity::Kind kind;
+    ActivityKind kind;
   };
 
   void record_allocation(const Activity& activity);
@@ -59,8 +59,7 @@ class Recorder : public Observer {
   bool has_limits_ = false;
   bool keeps_timeline_ = false;
   // By kind. It repeats counts_ for those who hold no mutex.
-  std::array<std::atomic<std::uint64_t>, static_cast<std::size_t>(Activity::Kind::allocate)>
-      events_counted_{};
+  std::array<std::atomic<std::uint64_t>, static_cast<std::size_t>(ActivityKind::allocate)> events_counted_{};
   mutable std::mutex mutex_;
   Counts counts_;
   std::uint64_t held_bytes_ = 0;

@@ -88,7 +88,7 @@ const char* consequence(OutOfRange behaviour, const char* clamping) {
 Profile plain_profile() {
   Profile profile;
 #define XPSIM_ROW(type, name, initial, meaning) profile.name = initial;
-  XPSIM_DEVICE_PROPERTIES(XPSIM_ROW)
+  XPSIM_DETAIL_DEVICE_PROPERTIES(XPSIM_ROW)
 #undef XPSIM_ROW
   return profile;
 }
@@ -101,7 +101,7 @@ Profile resolve(Profile base, const Profile& changes) {
   if (base.dlpack_type == cpu_type) base.dlpack_type = simulator_type;
 
 #define XPSIM_ROW(type, name, initial, meaning) apply_change(base.name, changes.name);
-  XPSIM_DEVICE_PROPERTIES(XPSIM_ROW)
+  XPSIM_DETAIL_DEVICE_PROPERTIES(XPSIM_ROW)
 #undef XPSIM_ROW
 
   std::vector<DType>& lacking = base.without_dtypes;

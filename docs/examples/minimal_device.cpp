@@ -43,7 +43,7 @@ class TinyDevice : public xpsim::Device {
 int main() {
   const xpsim::DeviceRef tiny = std::make_shared<TinyDevice>();
   const xpsim::contract::Report report = xpsim::contract::check(*tiny, {.may_lack = {"fft"}});
-  std::fputs(report.to_string().c_str(), stdout);
+  std::fputs(to_string(report).c_str(), stdout);
 
   const xpsim::Array total = xpsim::sum(xpsim::ones({2, 3}, tiny));
   return report.passed() && total.item().real() == 6 ? 0 : 1;

@@ -23,7 +23,7 @@ Scalar integer_scalar(PyObject* integer) {
   PyErr_Clear();
   const double nearest = PyLong_AsDouble(integer);
   if (PyErr_Occurred() != nullptr) throw PythonError{};
-  return Scalar::huge_integer(nearest);
+  return detail::huge_integer(nearest);
 }
 
 bool is_integer(PyObject* object) { return PyIndex_Check(object) != 0 && !PyBool_Check(object); }
@@ -228,9 +228,7 @@ Placement Argument::placement() const {
 }
 
 Placement Argument::placement_or_default() const {
-  Placement placement(is_none() ? default_device() : device_argument(function, object), Site{});
-  placement.unplaced = is_none();
-  return placement;
+  return is_none() ? detail::unplaced_on(default_device()) : placement();
 }
 
 }  // namespace xpsim::python

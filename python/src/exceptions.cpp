@@ -15,7 +15,7 @@ namespace {
 
 enum DeviceErrorId : std::uint8_t {
 #define XPSIM_ROW(name, meaning) name##_id,
-  XPSIM_DEVICE_ERRORS(XPSIM_ROW)
+  XPSIM_DETAIL_DEVICE_ERRORS(XPSIM_ROW)
 #undef XPSIM_ROW
       device_error_count
 };
@@ -79,7 +79,7 @@ PyObject* python_class(const std::exception& error) {
   if (is<LinAlgError>(error)) return linalg_error.get();
 #define XPSIM_ROW(name, meaning) \
   if (is<name>(error)) return device_errors[name##_id];
-  XPSIM_DEVICE_ERRORS(XPSIM_ROW)
+  XPSIM_DETAIL_DEVICE_ERRORS(XPSIM_ROW)
 #undef XPSIM_ROW
   if (is<DeviceError>(error)) return device_error;
   if (is<std::bad_alloc>(error) || is<std::length_error>(error)) return PyExc_MemoryError;
@@ -109,7 +109,7 @@ void define_errors(PyObject* module) {
   device_error =
       define_error(module, "DeviceError", "The base of the errors that only a device can cause.", nullptr);
 #define XPSIM_ROW(name, meaning) define_device_error(module, name##_id, #name, meaning);
-  XPSIM_DEVICE_ERRORS(XPSIM_ROW)
+  XPSIM_DETAIL_DEVICE_ERRORS(XPSIM_ROW)
 #undef XPSIM_ROW
 }
 

@@ -58,7 +58,7 @@ PyObject* to_complex(Args a) {
 
 void require_host_readable(const Array& x) {
   if (x.device()->info().host_readable) return;
-  const detail::Origin* origin = x.storage()->origin();
+  const detail::Origin* origin = detail::storage_of(x)->origin();
   fail<HostAccessError>(
       "Can't convert an array on ", x.device()->name(),
       " to a NumPy array or a buffer: the host cannot read that device's memory.\n",

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <optional>
 
+#include <xpsim/detail/device_dtypes.hpp>
 #include <xpsim/detail/message.hpp>
 #include <xpsim/functions/creation.hpp>
 
@@ -131,8 +132,9 @@ DType find_dtype(PyObject* object, const Shape& shape, const DeviceInfo& device)
     shared = !widest || shared == entry.dtype ? entry.dtype : std::nullopt;
     widest = std::max(widest.value_or(kind), kind);
   });
-  return shared && device.dtypes.contains(*shared) ? *shared
-                                                   : default_dtype(device, widest.value_or(Kind::real));
+  return shared && device.dtypes.contains(*shared)
+             ? *shared
+             : detail::default_dtype(device, widest.value_or(Kind::real));
 }
 
 /// The bytes for elements of that size. Empty axes count as 1, since the walks visit the rest.
@@ -147,7 +149,7 @@ std::int64_t room_for(const Shape& shape, std::size_t element_size) {
 }
 
 std::byte* write(const Scalar& value, DType dtype, std::byte* next) {
-  std::memcpy(next, value.to_element(dtype).bytes, itemsize(dtype));
+  std::memcpy(next, detail::to_element(value, dtype).bytes, itemsize(dtype));
   return next + itemsize(dtype);
 }
 
@@ -161,7 +163,7 @@ std::byte* write(const HostBuffer& block, DType dtype, std::byte* next) {
   for (std::size_t i = 0; i < block.nbytes(); i += itemsize(block.dtype())) {
     Element element;
     std::memcpy(element.bytes, packed.data() + i, itemsize(block.dtype()));
-    next = write(Scalar::from_element(element, block.dtype()), dtype, next);
+    next = write(detail::from_element(element, block.dtype()), dtype, next);
   }
   return next;
 }

@@ -44,7 +44,7 @@ PyObject* wrap_named(Imported& type, std::initializer_list<Array> fields) {
 }
 
 PyObject* wrap_unless_same(Array&& result, PyObject* original) {
-  const bool same = result.storage().get() == as_array(original)->storage().get();
+  const bool same = detail::storage_of(result).get() == detail::storage_of(*as_array(original)).get();
   return same ? Py_NewRef(original) : wrap(std::move(result));
 }
 

@@ -16,7 +16,9 @@ namespace xpsim::python {
 namespace {
 
 namespace py = pybind11;
+using detail::Activity;
 using detail::fail;
+using detail::Observer;
 using detail::unknown_name;
 
 // In OutOfRange's order.
@@ -55,7 +57,7 @@ T read(py::handle value) {
   } else if constexpr (std::is_same_v<T, DType>) {
     if (const auto dtype = as_dtype(value.ptr())) return *dtype;
     const std::string name = name_from(value, "a dtype or its name");
-    if (const auto dtype = dtype_named(name)) return *dtype;
+    if (const auto dtype = detail::dtype_named(name)) return *dtype;
     std::vector<std::string> names;
     for (const DType dtype : all_dtypes) names.emplace_back(name_of(dtype));
     fail<ValueError>(unknown_name("dtype", name, names));
@@ -88,7 +90,7 @@ py::object plain(Bytes value) { return value == Bytes::unlimited() ? py::none() 
 py::object plain(const Counts& counts) {
   py::dict result;
 #define XPSIM_ROW(name, kind, meaning) result[#name] = counts.name;
-  XPSIM_COUNTS(XPSIM_ROW)
+  XPSIM_DETAIL_COUNTS(XPSIM_ROW)
 #undef XPSIM_ROW
   return result;
 }
@@ -131,7 +133,7 @@ void read_keywords(const py::dict& keywords, const char* what, const std::vector
 
 Profile profile_from(const py::dict& properties) {
 #define XPSIM_ROW(type, name, initial, meaning) #name,
-  const std::vector<std::string> names{"like", XPSIM_DEVICE_PROPERTIES(XPSIM_ROW)};
+  const std::vector<std::string> names{"like", XPSIM_DETAIL_DEVICE_PROPERTIES(XPSIM_ROW)};
 #undef XPSIM_ROW
   Profile profile;
   read_keywords(properties, "property", names, [&](const std::string& key, py::handle value) {
@@ -142,7 +144,7 @@ Profile profile_from(const py::dict& properties) {
     }
 #define XPSIM_ROW(type, name, initial, meaning) \
   if (key == #name) profile.name = read<type>(value);
-    XPSIM_DEVICE_PROPERTIES(XPSIM_ROW)
+    XPSIM_DETAIL_DEVICE_PROPERTIES(XPSIM_ROW)
 #undef XPSIM_ROW
   });
   return profile;
@@ -153,21 +155,21 @@ py::object properties_of(const DeviceRef& device) {
   if (!profile) return py::none();
   py::dict result;
 #define XPSIM_ROW(type, name, initial, meaning) result[#name] = plain(profile->name);
-  XPSIM_DEVICE_PROPERTIES(XPSIM_ROW)
+  XPSIM_DETAIL_DEVICE_PROPERTIES(XPSIM_ROW)
 #undef XPSIM_ROW
   return result;
 }
 
 Limits limits_from(const py::dict& keywords) {
 #define XPSIM_ROW(name, kind, meaning) #name,
-  const std::vector<std::string> names{XPSIM_COUNTS(XPSIM_ROW)};
+  const std::vector<std::string> names{XPSIM_DETAIL_COUNTS(XPSIM_ROW)};
 #undef XPSIM_ROW
   Limits limits;
   read_keywords(keywords, "count", names, [&](const std::string& key, py::handle value) {
     const std::uint64_t limit = key == "peak_bytes" ? read<Bytes>(value).count() : count_from(value);
 #define XPSIM_ROW(name, kind, meaning) \
   if (key == #name) limits.name = limit;
-    XPSIM_COUNTS(XPSIM_ROW)
+    XPSIM_DETAIL_COUNTS(XPSIM_ROW)
 #undef XPSIM_ROW
   });
   return limits;
@@ -202,8 +204,7 @@ class Watcher final : public Observer {
   explicit Watcher(py::handle function) : function_(function), owner_(keep_alive(Ref::to(function.ptr()))) {}
 
   void record(const Activity& activity) override {
-    const bool frequent =
-        activity.kind == Activity::Kind::launch || activity.kind == Activity::Kind::allocate;
+    const bool frequent = activity.kind == ActivityKind::launch || activity.kind == ActivityKind::allocate;
     if (frequent || !detail::is_counted(activity)) return;
     call_python([&] { function_(*plain(detail::event_for(activity))); });
   }
@@ -231,7 +232,7 @@ void define_profiles(py::module_& module) {
   module.def("property_meanings", [] {
     py::dict result;
 #define XPSIM_ROW(type, name, initial, meaning) result[#name] = meaning;
-    XPSIM_DEVICE_PROPERTIES(XPSIM_ROW)
+    XPSIM_DETAIL_DEVICE_PROPERTIES(XPSIM_ROW)
 #undef XPSIM_ROW
     return result;
   });

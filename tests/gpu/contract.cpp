@@ -13,12 +13,11 @@ int main(int argc, char** argv) try {
   const xpsim::DeviceRef device = xpsim::device(argc > 1 ? argv[1] : "cuda:0");
   if (argc > 2) xpsim::detail::set_blas_library(argv[2]);
   xpsim::contract::Options options;
-  options.user_kernel_on_cuda = xpsim::contract::reverse_bytes_on_cuda;
   if (const auto profile = xpsim::profile_of(*device)) {
     options.matmul_epsilon = std::ldexp(1.0, -*profile->matmul_mantissa_bits);
   }
   const xpsim::contract::Report report = xpsim::contract::check(*device, options);
-  std::fputs(report.to_string().c_str(), stdout);
+  std::fputs(to_string(report).c_str(), stdout);
   return report.passed() ? 0 : 1;
 } catch (const xpsim::Error& error) {
   std::fprintf(stderr, "%s\n", error.what());

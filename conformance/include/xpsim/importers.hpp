@@ -16,7 +16,7 @@
 namespace xpsim::importers {
 
 // X(name, meaning)
-#define XPSIM_IMPORTER_RULES(X)                                                        \
+#define XPSIM_DETAIL_IMPORTER_RULES(X)                                                 \
   X(never_released, "A deleter or release callback did not run.")                      \
   X(released_twice, "One ran twice.")                                                  \
   X(used_after_release, "Memory or a stream was used after its release.")              \
@@ -26,30 +26,36 @@ namespace xpsim::importers {
   X(missed_failure, "It went on after an unknown major version, or a stream's error.") \
   X(refused_plain_export, "It refused the simplest export. It may refuse any other.")
 
+/// What an importer can do wrong. A later release may add rules, and offers; an offer keeps its name.
 enum class Rule : std::uint8_t {
 #define XPSIM_ROW(name, meaning) name,
-  XPSIM_IMPORTER_RULES(XPSIM_ROW)
+  XPSIM_DETAIL_IMPORTER_RULES(XPSIM_ROW)
 #undef XPSIM_ROW
 };
 
+/// "never_released", and so on.
 const char* name_of(Rule rule);
 
+/// A rule that was broken, the name of the offer, and what happened.
 struct Finding {
   Rule rule;
   std::string offer;
   std::string detail;
 };
 
+/// An offer at which the importer threw, and its message.
 struct Refusal {
   std::string offer;
   std::string reason;
 };
 
+/// What became of each offer.
 struct Report {
   std::vector<Finding> findings;
   std::vector<std::string> accepted;
   std::vector<Refusal> refused;
 
+  /// Whether it broke no rule, and whether it broke that one.
   bool passed() const { return findings.empty(); }
   bool broke(Rule rule) const;
 };
@@ -64,14 +70,17 @@ using Value = std::variant<std::monostate, double, std::string>;
 /// releases everything before it returns, and refuses by throwing a std::exception.
 using Values = std::optional<std::vector<Value>>;
 
+namespace detail {
 class Trial;
+}
 
 /// One producer. It exports nothing once the importer has returned.
 class Offer {
  public:
   /// For xpsim's own use.
-  explicit Offer(std::shared_ptr<Trial> trial) : trial_(std::move(trial)) {}
+  explicit Offer(std::shared_ptr<detail::Trial> trial) : trial_(std::move(trial)) {}
 
+  /// What findings and Options::skip call it.
   const std::string& name() const;
 
   /// The device that it claims, and the one that really holds its memory.
@@ -86,15 +95,17 @@ class Offer {
   std::vector<std::uint8_t> read(const void* address, std::size_t bytes) const;
 
  protected:
-  std::shared_ptr<Trial> trial_;
+  std::shared_ptr<detail::Trial> trial_;
 };
 
+/// A producer of one tensor.
 struct DLPackOffer : Offer {
   using Offer::Offer;
   /// As __dlpack__ does. One offer gives the legacy struct whatever is asked.
   dlpack::Tensor tensor(const dlpack::Request& request = {}) const;
 };
 
+/// A producer of one Arrow array.
 struct ArrowOffer : Offer {
   using Offer::Offer;
   arrow::Owned<ArrowSchema> schema() const;
@@ -103,6 +114,7 @@ struct ArrowOffer : Offer {
   arrow::Owned<ArrowArray> array() const;
 };
 
+/// A producer of an Arrow stream.
 struct ArrowStreamOffer : Offer {
   using Offer::Offer;
   arrow::Owned<ArrowDeviceArrayStream> device_stream() const;
@@ -110,6 +122,7 @@ struct ArrowStreamOffer : Offer {
   arrow::Owned<ArrowArrayStream> stream() const;
 };
 
+/// How a check is run.
 struct Options {
   /// Offers to leave out, by name.
   std::vector<std::string> skip{};

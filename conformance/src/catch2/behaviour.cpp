@@ -1,5 +1,5 @@
 // The verdicts on a piece of code.
-#include <xpsim/catch2/verdicts.hpp>
+#include <xpsim/catch2/detail/verdicts.hpp>
 #include <xpsim/detail/message.hpp>
 #include <xpsim/detectors.hpp>
 

@@ -2,14 +2,16 @@
 #include <complex>
 #include <cstring>
 
-#include <xpsim/catch2/verdicts.hpp>
+#include <xpsim/catch2/detail/verdicts.hpp>
 #include <xpsim/detail/message.hpp>
 #include <xpsim/transfer.hpp>
 
 namespace xpsim::catch2::detail {
 namespace {
 
+using xpsim::detail::fits;
 using xpsim::detail::join;
+using xpsim::detail::to_element;
 
 constexpr std::size_t differences_shown = 5;
 
@@ -17,9 +19,9 @@ bool is_close(const Scalar& actual, const Scalar& expected, double relative, dou
   const double allowed = absolute + relative * std::hypot(expected.real(), expected.imag());
   // A double cannot tell large integers apart.
   for (const DType wide : {int64, uint64}) {
-    if (!actual.fits(wide) || !expected.fits(wide)) continue;
+    if (!fits(actual, wide) || !fits(expected, wide)) continue;
     const auto gap =
-        actual.to_element(wide).as<std::uint64_t>() - expected.to_element(wide).as<std::uint64_t>();
+        to_element(actual, wide).as<std::uint64_t>() - to_element(expected, wide).as<std::uint64_t>();
     const bool above = wide == int64 ? actual.as<std::int64_t>() >= expected.as<std::int64_t>()
                                      : actual.as<std::uint64_t>() >= expected.as<std::uint64_t>();
     return static_cast<double>(above ? gap : 0 - gap) <= allowed;
@@ -46,7 +48,7 @@ std::vector<Scalar> values_of(const Array& x) {
   for (std::size_t offset = 0; offset < bytes.size(); offset += itemsize(x.dtype())) {
     Element element;
     std::memcpy(element.bytes, &bytes[offset], itemsize(x.dtype()));
-    values.push_back(Scalar::from_element(element, x.dtype()));
+    values.push_back(xpsim::detail::from_element(element, x.dtype()));
   }
   return values;
 }

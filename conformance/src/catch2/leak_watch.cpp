@@ -2,7 +2,7 @@
 #include <map>
 #include <mutex>
 
-#include <xpsim/catch2/verdicts.hpp>
+#include <xpsim/catch2/detail/verdicts.hpp>
 #include <xpsim/detail/message.hpp>
 #include <xpsim/detectors.hpp>
 #include <xpsim/devices.hpp>
@@ -13,10 +13,10 @@ using xpsim::detail::join;
 using xpsim::detail::Origin;
 
 // An observer hears only the size of what is freed, so allocations of one size are counted together.
-class LeakWatch::Allocations final : public Observer {
+class LeakWatch::Allocations final : public xpsim::detail::Observer {
  public:
-  void record(const Activity& activity) override {
-    if (activity.kind != Activity::Kind::allocate) return;
+  void record(const xpsim::detail::Activity& activity) override {
+    if (activity.kind != ActivityKind::allocate) return;
     const Origin* origin = xpsim::detail::running_origin();
     const std::lock_guard lock(mutex_);
     Group& group = held_[{activity.device.name(), activity.bytes}];

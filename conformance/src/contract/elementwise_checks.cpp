@@ -197,7 +197,7 @@ void check_user(Suite& suite) {
       const Tensor source = suite.tensor(uint8, shape), target = suite.tensor(uint8, shape, shifted);
       std::vector<Value> expected = target.values;
       for (std::size_t i = 0; i < count; ++i) expected[i].integer += source.values[count - 1 - i].integer;
-      const kernel::User user{count, &count, reverse_bytes, suite.options.user_kernel_on_cuda};
+      const kernel::User user{count, &count, reverse_bytes, suite.user_kernel_on_cuda};
       expect_values(suite.launch(user, {source}, {target})[0], expected);
     });
   }

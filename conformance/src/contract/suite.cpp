@@ -160,12 +160,12 @@ std::uint64_t Suite::bits() {
   return mixed ^ (mixed >> 31U);
 }
 
-std::string Report::to_string() const {
-  std::string text = device + (passed() ? " keeps" : " breaks") + " the contract (" + std::to_string(cases) +
-                     " cases run).\n";
-  for (const auto* findings : {&failures, &lacking}) {
+std::string to_string(const Report& report) {
+  std::string text = report.device + (report.passed() ? " keeps" : " breaks") + " the contract (" +
+                     std::to_string(report.cases) + " cases run).\n";
+  for (const auto* findings : {&report.failures, &report.lacking}) {
     for (const Finding& finding : *findings) {
-      text.append(findings == &failures ? "  FAILED " : "  lacks ").append(finding.check);
+      text.append(findings == &report.failures ? "  FAILED " : "  lacks ").append(finding.check);
       if (finding.cases > 1)
         text.append(", first of ").append(std::to_string(finding.cases)).append(" cases");
       text.append(": ").append(finding.message).append("\n");
@@ -174,15 +174,17 @@ std::string Report::to_string() const {
   return text;
 }
 
-Report check(Device& device, const Options& options) {
+}  // namespace xpsim::contract
+
+xpsim::contract::Report xpsim::detail::check_contract(Device& device, const contract::Options& options,
+                                                      CudaLauncher user_kernel) {
+  using namespace contract;
   require_groups(options.only);
   require_groups(options.may_lack);
-  Suite suite(device, options);
+  Suite suite(device, options, user_kernel);
   for (const Group& group : groups) group.check(suite);
   if (suite.report.cases == 0) {
     throw ValueError("Options::only selects no check that applies to " + device.name() + ".");
   }
   return std::move(suite.report);
 }
-
-}  // namespace xpsim::contract

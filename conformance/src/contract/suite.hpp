@@ -33,7 +33,8 @@ using Tensors = std::vector<Tensor>;
 
 class Suite {
  public:
-  Suite(Device& device, const Options& options) : device(device), options(options), report{device.name()} {}
+  Suite(Device& device, const Options& options, detail::CudaLauncher user_kernel)
+      : device(device), options(options), user_kernel_on_cuda(user_kernel), report{device.name()} {}
 
   /// Runs one case of a check, if the options select it, and records what it throws.
   void run(std::string_view group, std::string_view name, Callback<void> body);
@@ -64,6 +65,7 @@ class Suite {
 
   Device& device;
   const Options& options;
+  const detail::CudaLauncher user_kernel_on_cuda;
   Report report;
 
  private:

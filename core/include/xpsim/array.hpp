@@ -13,8 +13,13 @@
 
 namespace xpsim {
 
+class Array;
 class Index;
 class Stream;
+
+namespace detail {
+inline const StorageRef& storage_of(const Array& x);
+}
 
 /// A copy of an Array names the same elements, as a second Python variable does. A moved-from one may
 /// only be assigned to or destroyed.
@@ -30,12 +35,15 @@ class Array {
         dtype_(dtype),
         read_only_(read_only) {}
 
+  /// The standard's attributes. Strides are counted in elements.
   DType dtype() const { return dtype_; }
   const DeviceRef& device() const { return storage_->device(); }
   const Shape& shape() const { return shape_; }
   const Strides& strides() const { return strides_; }
   int ndim() const { return static_cast<int>(shape_.size()); }
   std::int64_t size() const { return view().size(); }
+
+  /// The bytes that a contiguous copy would take.
   std::size_t nbytes() const { return static_cast<std::size_t>(size()) * itemsize(dtype_); }
 
   /// Whether writes are refused, as they are to a broadcast or to read-only foreign memory.
@@ -71,10 +79,8 @@ class Array {
   Array operator[](const Index& key) const;
   Array operator[](std::initializer_list<Index> key) const;
 
-  /// For xpsim's own use.
-  const detail::StorageRef& storage() const { return storage_; }
-
  private:
+  friend const detail::StorageRef& detail::storage_of(const Array& x);
   detail::StorageRef storage_;
   void* address_;
   Shape shape_;
@@ -82,6 +88,8 @@ class Array {
   DType dtype_;
   bool read_only_;
 };
+
+inline const detail::StorageRef& detail::storage_of(const Array& x) { return x.storage_; }
 
 /// A parameter that takes an array or a number. It borrows the array, so do not store it.
 class Operand {
@@ -92,6 +100,7 @@ class Operand {
 
   /// Null for a number.
   const Array* array() const { return array_; }
+  /// It means nothing for an array.
   const Scalar& scalar() const { return scalar_; }
 
  private:

@@ -15,6 +15,15 @@
 #include <xpsim/errors.hpp>
 
 namespace xpsim::arrow {
+class Data;
+}
+
+namespace xpsim::detail {
+struct ArrowContents;
+const std::shared_ptr<const ArrowContents>& contents_of(const arrow::Data& data);
+}  // namespace xpsim::detail
+
+namespace xpsim::arrow {
 
 /// The most levels that may lie below a type.
 inline constexpr int max_nesting = 64;
@@ -22,9 +31,8 @@ inline constexpr int max_nesting = 64;
 /// An immutable Arrow array on one device. A record batch is an array of structs. Copies share memory.
 class Data {
  public:
-  struct Contents;
   /// For xpsim's own use.
-  explicit Data(std::shared_ptr<const Contents> contents) : contents_(std::move(contents)) {}
+  explicit Data(std::shared_ptr<const detail::ArrowContents> contents) : contents_(std::move(contents)) {}
 
   /// Takes a producer's array with no copy. The current stream waits for its sync_event.
   Data(Owned<ArrowSchema> schema, Owned<ArrowDeviceArray> array, const DeviceFinder& find);
@@ -34,6 +42,7 @@ class Data {
   /// memory unless x is bool or not contiguous. Throws TypeError for complex and ValueError for 0-D.
   explicit Data(const Array& x, Site site = Site::here());
 
+  /// Where it is, its number of rows, and its type as Arrow's format string.
   const DeviceRef& device() const;
   std::int64_t length() const;
   const std::string& format() const;
@@ -41,6 +50,7 @@ class Data {
   /// This data if it is on that device already; otherwise a copy there, of only the part that it spans.
   Data to_device(const Placement& device) const;
 
+  /// The type, with its names and metadata.
   Owned<ArrowSchema> export_schema() const;
 
   /// The data where it is. If the device's type has events, sync_event points to an EventHandle that
@@ -50,11 +60,9 @@ class Data {
   /// Throws HostAccessError unless the host can read the data.
   Owned<ArrowArray> export_array() const;
 
-  /// For xpsim's own use.
-  const std::shared_ptr<const Contents>& contents() const { return contents_; }
-
  private:
-  std::shared_ptr<const Contents> contents_;
+  friend const std::shared_ptr<const detail::ArrowContents>& detail::contents_of(const Data& data);
+  std::shared_ptr<const detail::ArrowContents> contents_;
 };
 
 /// A stream's producer failed.
@@ -84,6 +92,7 @@ class Reader {
   /// The next chunk, or nothing at the end. Throws StreamError. Once it has thrown, it always does.
   std::optional<Data> next();
 
+  /// The type, with its names and metadata.
   Owned<ArrowSchema> export_schema() const;
 
   /// The remaining chunks. An exception in a callback becomes an errno and get_last_error's text.

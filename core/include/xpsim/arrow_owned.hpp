@@ -32,6 +32,7 @@ class Owned {
   /// Whether it is not released.
   explicit operator bool() const { return releasable(struct_).release != nullptr; }
 
+  /// The struct, which stays this owner's.
   Struct* get() { return &struct_; }
   Struct* operator->() { return &struct_; }
   const Struct* operator->() const { return &struct_; }

@@ -21,7 +21,8 @@ inline constexpr std::size_t allocation_alignment = 16;
 /// A device's own name for one of its events, such as a cudaEvent_t. Null is an event long done.
 using EventHandle = void*;
 
-/// A copy of contiguous bytes. The two ranges do not overlap.
+/// A copy of contiguous bytes. The two ranges do not overlap. A device may ignore any field that a later
+/// release adds, and is never given a new direction unless it asks for it.
 struct Copy {
   enum class Direction : std::uint8_t { to_device, to_host, within_device } direction;
   void* destination;
@@ -36,6 +37,9 @@ struct Copy {
 
 /// Memory, and ordered queues of work on it. A device that works at once on the calling thread
 /// overrides the first four functions only. All may be called from several threads at a time.
+///
+/// Those four stay the only pure ones. A virtual function that a later release adds has a default that suits
+/// such a device, and DeviceWrapper passes it on.
 class Device {
  public:
   /// Throws ValueError if info contradicts itself.
@@ -44,6 +48,7 @@ class Device {
   Device& operator=(const Device&) = delete;
   virtual ~Device();
 
+  /// What it was made with. That never changes.
   const DeviceInfo& info() const { return info_; }
   const std::string& name() const { return info_.name; }
 
@@ -56,11 +61,11 @@ class Device {
   /// Frees an allocation after the work now queued on `stream`. A null address does nothing.
   virtual void deallocate(void* address, std::size_t bytes, StreamHandle stream) noexcept = 0;
 
-  /// Queues a copy.
+  /// Queues a copy. Throws DeviceLostError if the device has failed.
   virtual void copy(const Copy& copy, StreamHandle stream) = 0;
 
   /// Queues a kernel; nothing that it borrows is used after the return. Throws
-  /// UnsupportedOperationError if the device has no such kernel.
+  /// UnsupportedOperationError if the device has no such kernel, or does not know its family or operation.
   virtual void launch(const Kernel& kernel, StreamHandle stream) = 0;
 
   /// A stream with no order to any other, the default one included. get() is its StreamHandle. Work

@@ -11,6 +11,8 @@
 
 namespace xpsim {
 
+namespace detail {
+
 /// What the array functions refuse or vary on a device. The defaults refuse and vary nothing.
 struct DeviceRules {
   /// Functions that throw UnsupportedOperationError, by their Python names: "sort", "linalg.eigh".
@@ -40,6 +42,8 @@ struct DeviceRules {
   bool varies_unique_order = false;
 };
 
+}  // namespace detail
+
 /// A device's identity in DLPack and in the Arrow C Device interface, which share their numbers.
 struct DeviceTag {
   std::int32_t type = 9;  ///< 1 is the CPU, 2 CUDA, 9 a simulator.
@@ -47,6 +51,8 @@ struct DeviceTag {
   friend bool operator==(DeviceTag, DeviceTag) = default;
 };
 
+/// Name the fields that you give, as in {.name = "tiny", .default_real = float32}. A later release may add
+/// more. It may add dtypes too, so a device with kernels of its own should list those that it has.
 struct DeviceInfo {
   std::string name;
   /// It must hold bool and the three defaults.
@@ -59,8 +65,9 @@ struct DeviceInfo {
   /// Arrays and buffers beyond this many bytes in all throw OutOfMemoryError.
   std::size_t memory_bytes = std::numeric_limits<std::size_t>::max();
   DeviceTag tag{};
-  DeviceRules rules{};
+  detail::DeviceRules rules{};  ///< For xpsim's own use. define_device sets it from a Profile.
 
+  /// The complex dtype with the default real one's precision.
   DType default_complex() const { return complex_dtype(default_real); }
 };
 

@@ -17,6 +17,7 @@ namespace dlpack {
 /// source empty.
 class Tensor {
  public:
+  /// Empty, or the owner of a struct, under dlpack.h's type or ours. Null makes it empty.
   Tensor() = default;
   explicit Tensor(DLManagedTensorVersioned* owned) noexcept : Tensor(reinterpret_cast<Versioned*>(owned)) {}
   explicit Tensor(DLManagedTensor* owned) noexcept : Tensor(reinterpret_cast<Legacy*>(owned)) {}
@@ -61,7 +62,7 @@ class Tensor {
 /// As a stream number: the consumer orders its own work.
 inline constexpr std::intptr_t no_ordering = -1;
 
-/// The number by which DLPack names a stream; nothing where the protocol wants None.
+/// The number by which DLPack names a stream, for Request::stream; nothing where the protocol wants None.
 std::optional<std::intptr_t> stream_number(const Stream& stream);
 
 /// What a consumer asks for: the arguments of Python's __dlpack__.

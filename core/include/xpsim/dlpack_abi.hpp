@@ -10,9 +10,11 @@ struct DLManagedTensorVersioned;
 
 namespace xpsim::dlpack {
 
+/// The version that exports carry. A later release may raise the minor one.
 inline constexpr std::uint32_t major_version = 1;
 inline constexpr std::uint32_t minor_version = 3;
 
+/// The bits of Versioned::flags.
 inline constexpr std::uint64_t read_only_flag = 1;
 inline constexpr std::uint64_t copied_flag = 2;
 

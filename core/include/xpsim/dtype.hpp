@@ -11,7 +11,7 @@
 #include <type_traits>
 
 // X(identifier, name, element type, kind)
-#define XPSIM_DTYPES(X)                                            \
+#define XPSIM_DETAIL_DTYPES(X)                                     \
   X(bool_, "bool", bool, boolean)                                  \
   X(int8, "int8", std::int8_t, signed_integer)                     \
   X(int16, "int16", std::int16_t, signed_integer)                  \
@@ -28,17 +28,19 @@
 
 namespace xpsim {
 
+/// A later revision of the standard may add dtypes, and then kinds.
 enum class DType : std::uint8_t {
 #define XPSIM_ROW(id, name, type, kind) id,
-  XPSIM_DTYPES(XPSIM_ROW)
+  XPSIM_DETAIL_DTYPES(XPSIM_ROW)
 #undef XPSIM_ROW
 };
 
 /// xpsim::float32 and its siblings. `bool` is a keyword, so that one is xpsim::bool_.
 #define XPSIM_ROW(id, name, type, kind) inline constexpr DType id = DType::id;
-XPSIM_DTYPES(XPSIM_ROW)
+XPSIM_DETAIL_DTYPES(XPSIM_ROW)
 #undef XPSIM_ROW
 
+/// Every dtype is of one kind.
 enum class DTypeKind : std::uint8_t {
   boolean,
   signed_integer,
@@ -56,7 +58,7 @@ struct DTypeRow {
 };
 inline constexpr std::array dtype_rows{
 #define XPSIM_ROW(id, name, type, kind) DTypeRow{DType::id, name, sizeof(type), DTypeKind::kind},
-    XPSIM_DTYPES(XPSIM_ROW)
+    XPSIM_DETAIL_DTYPES(XPSIM_ROW)
 #undef XPSIM_ROW
 };
 
@@ -76,13 +78,14 @@ consteval DType find_dtype() {
 }
 }  // namespace detail
 
-/// Every dtype, in the table's order.
+/// Every dtype, in the enum's order.
 inline constexpr std::array all_dtypes{
 #define XPSIM_ROW(id, name, type, kind) DType::id,
-    XPSIM_DTYPES(XPSIM_ROW)
+    XPSIM_DETAIL_DTYPES(XPSIM_ROW)
 #undef XPSIM_ROW
 };
 
+/// The name in Python, the kind, and the bytes of one element.
 constexpr const char* name_of(DType dtype) {
   return detail::dtype_rows[static_cast<std::size_t>(dtype)].name;
 }
@@ -102,12 +105,13 @@ constexpr decltype(auto) visit_dtype(DType dtype, Visitor&& visitor) {
 #define XPSIM_ROW(id, name, type, kind) \
   case DType::id:                       \
     return visitor(std::type_identity<type>{});
-    XPSIM_DTYPES(XPSIM_ROW)
+    XPSIM_DETAIL_DTYPES(XPSIM_ROW)
 #undef XPSIM_ROW
   }
   __builtin_unreachable();
 }
 
+/// A set of dtypes: empty, those listed, or all of a kind. `-` is the difference.
 class DTypeSet {
  public:
   constexpr DTypeSet() = default;
@@ -147,10 +151,15 @@ inline constexpr DTypeSet floating = real_floating | complex_floating;
 inline constexpr DTypeSet real_numeric = integral | real_floating;
 inline constexpr DTypeSet numeric = integral | floating;
 inline constexpr DTypeSet all = numeric | boolean;
-
-/// The set that isdtype calls `kind`, such as "real floating". Throws ValueError for another name.
-DTypeSet of_kind(std::string_view kind);
 }  // namespace dtypes
+
+namespace detail {
+/// The set that isdtype calls `kind`, such as "real floating". Throws ValueError for another name.
+DTypeSet dtypes_of_kind(std::string_view kind);
+
+/// The dtype called `name`, if there is one.
+std::optional<DType> dtype_named(std::string_view name);
+}  // namespace detail
 
 /// The dtype of a complex dtype's parts; any other dtype itself.
 constexpr DType real_dtype(DType dtype) {
@@ -162,9 +171,6 @@ constexpr DType complex_dtype(DType dtype) {
   return dtype == float32 ? complex64 : dtype == float64 ? complex128 : dtype;
 }
 
-/// The dtype called `name`, if there is one.
-std::optional<DType> dtype_named(std::string_view name);
-
 /// The promoted dtype. Throws TypeError where the standard defines none, as for int32 with float32.
 DType result_type(DType a, DType b);
 
@@ -174,6 +180,7 @@ bool can_cast(DType from, DType to);
 /// Whether dtype is of the named kind. Throws ValueError for an unknown kind.
 bool isdtype(DType dtype, std::string_view kind);
 
+/// What finfo and iinfo give, under the standard's names.
 struct FloatInfo {
   int bits;
   double eps, max, min, smallest_normal;

@@ -1,4 +1,6 @@
-// Everything that xpsim throws. Each class becomes the Python exception of the same name.
+// Everything that xpsim throws. Each class becomes the Python exception of the same name, but has one base
+// only: an AxisError is no ValueError here. A later release may throw a class derived from the one promised,
+// and may reword any message.
 #pragma once
 
 #include <stdexcept>
@@ -25,7 +27,7 @@ struct DeviceError : Error {
   X(BufferError, "Data that cannot be exported or imported.")        \
   X(LinAlgError, "A factorisation that failed.")
 
-#define XPSIM_DEVICE_ERRORS(X)                                                       \
+#define XPSIM_DETAIL_DEVICE_ERRORS(X)                                                \
   X(DeviceMismatchError, "Operands are on two devices.")                             \
   X(UnsupportedDTypeError, "The device lacks a dtype.")                              \
   X(HostAccessError, "The host reads what it cannot.")                               \
@@ -42,13 +44,14 @@ struct DeviceError : Error {
     using Error::Error;                    \
   };
 XPSIM_ARGUMENT_ERRORS(XPSIM_DECLARE_ERROR)
+#undef XPSIM_ARGUMENT_ERRORS
 #undef XPSIM_DECLARE_ERROR
 
 #define XPSIM_DECLARE_ERROR(name, meaning) \
   struct name : DeviceError {              \
     using DeviceError::DeviceError;        \
   };
-XPSIM_DEVICE_ERRORS(XPSIM_DECLARE_ERROR)
+XPSIM_DETAIL_DEVICE_ERRORS(XPSIM_DECLARE_ERROR)
 #undef XPSIM_DECLARE_ERROR
 
 }  // namespace xpsim

@@ -1,4 +1,6 @@
-// The functions of the array API standard, revision 2025.12.
+// The functions of the array API standard, revision 2025.12. Besides what its header says, any of them may
+// throw DeviceMismatchError, UnsupportedDTypeError, UnsupportedOperationError, OutOfMemoryError and the other
+// DeviceErrors.
 #pragma once
 
 #include <xpsim/errors.hpp>

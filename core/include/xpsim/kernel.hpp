@@ -10,6 +10,10 @@
 //     too. The stride of an axis of length 1 means nothing.
 //   - An "index dtype" is int32 or int64.
 // A bool is one byte. Kernels write 0 or 1, and read any other value as true.
+//
+// A later release may add families, and operations and kinds to them, so give every switch and std::visit a
+// default that throws UnsupportedOperationError. It may add fields that a device can ignore. What a kernel
+// below computes does not change, but which kernels an array function launches may.
 #pragma once
 
 #include <array>
@@ -18,8 +22,8 @@
 #include <span>
 #include <variant>
 
+#include <xpsim/detail/elementwise_table.hpp>
 #include <xpsim/dtype.hpp>
-#include <xpsim/elementwise_table.hpp>
 #include <xpsim/scalar.hpp>
 
 namespace xpsim {
@@ -38,6 +42,7 @@ struct View {
   /// then null, and the shape and strides are empty.
   const Element* immediate = nullptr;
 
+  /// The number of elements.
   std::int64_t size() const {
     std::int64_t count = 1;
     for (const std::int64_t extent : shape) count *= extent;
@@ -45,14 +50,16 @@ struct View {
   }
 };
 
+/// The standard's elementwise functions, by their names. The numbers behind them may change.
 enum class ElementwiseOp : std::uint8_t {
 #define XPSIM_ROW(name, accepts, result, summary) name,
-  XPSIM_ELEMENTWISE_OPS(XPSIM_ROW)
+  XPSIM_DETAIL_ELEMENTWISE_OPS(XPSIM_ROW)
 #undef XPSIM_ROW
 };
 
-/// A row of elementwise_table.hpp.
+/// What an operation takes and gives.
 struct ElementwiseInfo {
+  /// The result has the operands' dtype, is bool, or has their real dtype.
   enum class Result : std::uint8_t { same, boolean, real };
   ElementwiseOp op;
   const char* name;
@@ -65,6 +72,7 @@ struct ElementwiseInfo {
   }
 };
 
+/// Every operation, in the enum's order.
 // clang-format off
 inline constexpr std::array elementwise_ops{
 #define XPSIM_ROW(arity, name, accepts, result) \
@@ -72,7 +80,7 @@ inline constexpr std::array elementwise_ops{
 #define XPSIM_ROW_1(name, accepts, result, summary) XPSIM_ROW(1, name, accepts, result)
 #define XPSIM_ROW_2(name, accepts, result, summary) XPSIM_ROW(2, name, accepts, result)
 #define XPSIM_ROW_3(name, accepts, result, summary) XPSIM_ROW(3, name, accepts, result)
-  XPSIM_UNARY_OPS(XPSIM_ROW_1) XPSIM_BINARY_OPS(XPSIM_ROW_2) XPSIM_TERNARY_OPS(XPSIM_ROW_3)
+  XPSIM_DETAIL_UNARY_OPS(XPSIM_ROW_1) XPSIM_DETAIL_BINARY_OPS(XPSIM_ROW_2) XPSIM_DETAIL_TERNARY_OPS(XPSIM_ROW_3)
 #undef XPSIM_ROW_3
 #undef XPSIM_ROW_2
 #undef XPSIM_ROW_1
@@ -80,6 +88,7 @@ inline constexpr std::array elementwise_ops{
 };
 // clang-format on
 
+/// The row of one operation.
 constexpr const ElementwiseInfo& info_of(ElementwiseOp op) {
   return elementwise_ops[static_cast<std::size_t>(op)];
 }
@@ -215,11 +224,13 @@ struct User {
                         std::size_t count, StreamHandle stream) = nullptr;
 };
 
+/// Ask for an alternative by its type: its index may change.
 using Family = std::variant<Map, Cast, Fill, Iota, Reduce, ArgReduce, Scan, Sort, Search, Gather, Scatter,
                             Compact, Matmul, Factorise, Fft, User>;
 
 }  // namespace kernel
 
+/// What Device::launch is given. It borrows all that it points to.
 struct Kernel {
   const char* name;  ///< The operation that the user called, such as "linalg.pinv". It lives for ever.
   std::span<const View> reads;

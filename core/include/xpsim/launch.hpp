@@ -10,7 +10,7 @@
 #include <xpsim/stream.hpp>
 
 namespace xpsim {
-inline namespace XPSIM_COMPILER {
+inline namespace XPSIM_DETAIL_COMPILER {
 
 /// Queues kernel(i, arguments...) on a Stream, for each i below `count`, in no promised order.
 ///
@@ -26,5 +26,5 @@ void launch(detail::StreamAndSite stream, std::size_t count, const Function& ker
   detail::lower_and_launch(std::index_sequence_for<Arguments...>{}, stream, count, kernel, arguments...);
 }
 
-}  // namespace XPSIM_COMPILER
+}  // namespace XPSIM_DETAIL_COMPILER
 }  // namespace xpsim

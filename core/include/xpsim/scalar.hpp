@@ -16,6 +16,7 @@ namespace xpsim {
 struct Element {
   alignas(16) std::byte bytes[16]{};
 
+  /// From and to the dtype's element type. Nothing is converted.
   template <class T>
   static Element of(T value) {
     Element element;
@@ -29,6 +30,20 @@ struct Element {
     return value;
   }
 };
+
+class Scalar;
+
+namespace detail {
+/// An integer outside [-2^63, 2^64), given by the nearest double. It fits floating dtypes only.
+Scalar huge_integer(double nearest);
+
+/// Whether the number is a boolean or an integer in the range of the integer dtype.
+bool fits(const Scalar& number, DType dtype);
+
+/// To an element of dtype, as Scalar::as converts and throws, and back.
+Element to_element(const Scalar& number, DType dtype);
+Scalar from_element(const Element& element, DType dtype);
+}  // namespace detail
 
 /// A number with a kind but no precision. Beside an array it takes the array's dtype.
 class Scalar {
@@ -46,34 +61,26 @@ class Scalar {
   template <std::floating_point T>
   Scalar(std::complex<T> value) : real_(value.real()), imag_(value.imag()), kind_(Kind::complex) {}
 
-  /// An integer outside [-2^63, 2^64), given by the nearest double. It fits floating dtypes only.
-  static Scalar huge_integer(double nearest);
-
-  /// The value of an element of dtype.
-  static Scalar from_element(const Element& element, DType dtype);
-
+  /// The kind, and the nearest doubles to the two parts.
   Kind kind() const { return kind_; }
   double real() const { return real_; }
   double imag() const { return imag_; }
 
-  /// Whether this is a boolean or an integer in the range of the integer dtype.
-  bool fits(DType dtype) const;
-
-  /// The value as an element of dtype. A real number is cut toward zero for an integer dtype.
-  /// Throws OverflowError if it is out of that dtype's range, ValueError for NaN as an integer, and
+  /// The value as the element type of a dtype. A real number is cut toward zero for an integer type.
+  /// Throws OverflowError if it is out of that type's range, ValueError for NaN as an integer, and
   /// TypeError for a complex number as a real one.
-  Element to_element(DType dtype) const;
-
-  /// The same conversion, to a C++ type.
   template <class T>
   T as() const {
-    return to_element(dtype_of<T>).template as<T>();
+    return detail::to_element(*this, dtype_of<T>).template as<T>();
   }
 
   /// The value as a message would show it.
   std::string to_string() const;
 
  private:
+  friend Scalar detail::huge_integer(double nearest);
+  friend bool detail::fits(const Scalar& number, DType dtype);
+  friend Element detail::to_element(const Scalar& number, DType dtype);
   double real_;
   double imag_ = 0;
   std::uint64_t bits_ = 0;  // An integer, modulo 2^64; real_ has its sign.

@@ -5,7 +5,7 @@
 #include <utility>
 #include <variant>
 
-#include <xpsim/observer.hpp>
+#include <xpsim/detail/observer.hpp>
 #include <xpsim/stream.hpp>
 
 namespace xpsim {
@@ -46,21 +46,22 @@ class ScopeGuard {
   const ScopeRef* outer_;
 };
 
-}  // namespace detail
-
-/// While it lives, array functions on the stream's device use that stream.
-class StreamScope {
- public:
-  explicit StreamScope(Stream stream) : guard_(std::move(stream)) {}
-
- private:
-  detail::ScopeGuard guard_;
-};
-
 /// While it lives, the observer sees this thread's activity.
 class ObserverScope {
  public:
   explicit ObserverScope(std::shared_ptr<Observer> observer) : guard_(std::move(observer)) {}
+
+ private:
+  ScopeGuard guard_;
+};
+
+}  // namespace detail
+
+/// While it lives, array functions on the stream's device use that stream. It holds for the thread
+/// that made it, which must also destroy it.
+class StreamScope {
+ public:
+  explicit StreamScope(Stream stream) : guard_(std::move(stream)) {}
 
  private:
   detail::ScopeGuard guard_;

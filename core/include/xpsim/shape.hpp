@@ -15,7 +15,7 @@ namespace xpsim {
 /// The most dimensions that an array can have.
 inline constexpr int max_ndim = 64;
 
-/// A vector of int64 that holds up to four with no allocation.
+/// A vector of int64 that holds a few with no allocation. Its members do what std::vector's do.
 class Dims {
  public:
   using value_type = std::int64_t;
@@ -28,6 +28,7 @@ class Dims {
     reserve(values.size());
     for (const value_type value : values) data()[size_++] = value;
   }
+  /// `count` times `value`.
   static Dims filled(std::size_t count, value_type value) {
     Dims dims;
     dims.reserve(count);
@@ -64,8 +65,6 @@ class Dims {
     data()[size_++] = value;
   }
   void pop_back() { --size_; }
-  void insert(std::size_t position, value_type value);
-  void erase(std::size_t position);
 
   friend bool operator==(const Dims& a, const Dims& b) {
     if (a.size_ != b.size_) return false;
@@ -97,12 +96,13 @@ class Dims {
   std::uint32_t capacity_ = local_capacity;
 };
 
+/// The length of each axis.
 using Shape = Dims;
 
 /// Steps between elements, counted in elements. They may be zero or negative.
 using Strides = Dims;
 
-/// An `axis` argument: one axis, a list such as {0, 2}, or all_axes.
+/// An `axis` argument: one axis, a list such as {0, 2}, or all_axes. `{}` is no axis, as () is in Python.
 class Axes {
  public:
   Axes(std::nullopt_t /*all*/) {}
@@ -117,6 +117,7 @@ class Axes {
   std::optional<Dims> list_;
 };
 
+/// Python's axis=None.
 inline constexpr std::nullopt_t all_axes = std::nullopt;
 
 /// Python's spelling of the tuple: "()", "(3,)", "(2, 3)".

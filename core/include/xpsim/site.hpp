@@ -6,6 +6,7 @@
 
 namespace xpsim {
 
+/// A function takes one last, as `site = Site::here()`. Leave it out, or pass on your own caller's.
 struct Site {
   const char* file = nullptr;  ///< It lives for ever. Null if the line is not known.
   std::uint32_t line = 0;

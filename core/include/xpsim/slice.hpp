@@ -47,6 +47,7 @@ class DeviceElements {
  public:
   using value_type = T;
 
+  /// Where the elements are, and how many. These never throw.
   const DeviceRef& device() const { return loan_.device(); }
   std::size_t size() const { return loan_.size(); }
   std::size_t size_bytes() const { return loan_.bytes(); }

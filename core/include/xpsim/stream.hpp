@@ -12,6 +12,7 @@ namespace xpsim {
 /// A point in a stream's queue. Copies name the same point.
 class Event {
  public:
+  /// Its device, and that device's own name for it, which is valid while this Event or a copy is.
   const DeviceRef& device() const { return device_; }
   EventHandle handle() const { return event_.get(); }
 
@@ -30,12 +31,13 @@ class Event {
 /// the same stream.
 class Stream {
  public:
-  /// A new stream.
+  /// A new stream. Throws ValueError for a null device.
   explicit Stream(DeviceRef device);
 
   /// The stream that a device's work goes to unless a StreamScope names another.
   static Stream default_of(DeviceRef device);
 
+  /// Its device, and that device's own name for it, which is valid while this Stream or a copy is.
   const DeviceRef& device() const { return device_; }
   StreamHandle handle() const { return stream_.get(); }
 
@@ -56,7 +58,7 @@ class Stream {
   std::shared_ptr<void> stream_;
 };
 
-/// The stream that array functions now use on device.
+/// The stream that array functions now use on device. Throws ValueError if that is null.
 Stream current_stream(const DeviceRef& device);
 
 }  // namespace xpsim

@@ -25,19 +25,6 @@ void require_dtype(const Array& x, DType dtype);
 
 /// to_host for a person's eyes, as in a repr: no observer sees it.
 void peek(const Array& x, void* data);
-
-/// While it lives, errors, origins and the ledger name `op` in place of the functions that it calls.
-class Named {
- public:
-  explicit Named(const char* op, Site site = {});
-  Named(const Named&) = delete;
-  Named& operator=(const Named&) = delete;
-  ~Named();
-
- private:
-  const char* outer_op_;
-  Site outer_site_;
-};
 }  // namespace detail
 
 /// The elements in row-major order. Throws TypeError unless T is the array's element type.

@@ -40,7 +40,7 @@ BufferMemory buffer_of_array(const Array& array, DType dtype, Site site) {
   }
   if (array.read_only()) call.fail<ValueError>("needs an array that is not read-only. Copy this one first.");
   const auto size = static_cast<std::size_t>(array.size());
-  return {array.storage(), Loan(array.device(), array.address(), size, itemsize(dtype), site)};
+  return {storage_of(array), Loan(array.device(), array.address(), size, itemsize(dtype), site)};
 }
 
 Array array_of_buffer(const StorageRef& storage, const Loan& loan, DType dtype, Shape shape, Site site) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include <xpsim/detail/device_dtypes.hpp>
 #include <xpsim/functions/elementwise.hpp>
 
 #include "primitives.hpp"
@@ -21,15 +22,16 @@ Placement beside(const Array& x, const Placement& device) {
 // NaN spreads through whatever reads it. An integer gets a pattern that no count or index resembles.
 Element poison(DType dtype) {
   const double nan = std::numeric_limits<double>::quiet_NaN();
-  if (dtypes::complex_floating.contains(dtype)) return Scalar(std::complex(nan, nan)).to_element(dtype);
-  if (!dtypes::integral.contains(dtype)) return Scalar(nan).to_element(dtype);
+  if (dtypes::complex_floating.contains(dtype))
+    return detail::to_element(Scalar(std::complex(nan, nan)), dtype);
+  if (!dtypes::integral.contains(dtype)) return detail::to_element(Scalar(nan), dtype);
   return Element::of(std::uint64_t{0xa5a5a5a5a5a5a5a5});
 }
 
 Array constant(const char* op, const Shape& shape, const Scalar& value, const Placement& device,
                std::optional<DType> dtype) {
   const Call call(op, device);
-  return filled(call, shape, dtype.value_or(default_dtype(call.info(), value.kind())), value);
+  return filled(call, shape, dtype.value_or(detail::default_dtype(call.info(), value.kind())), value);
 }
 
 Array unwritten(const char* op, const Shape& shape, const Placement& device, std::optional<DType> dtype) {
@@ -41,8 +43,8 @@ Array unwritten(const char* op, const Shape& shape, const Placement& device, std
 }
 
 std::optional<Wide> exact_integer(const Scalar& value) {
-  if (value.fits(int64)) return value.as<std::int64_t>();
-  if (value.fits(uint64)) return value.as<std::uint64_t>();
+  if (detail::fits(value, int64)) return value.as<std::int64_t>();
+  if (detail::fits(value, uint64)) return value.as<std::uint64_t>();
   if (std::abs(value.real()) <= 0x1p65 && std::trunc(value.real()) == value.real())
     return static_cast<Wide>(value.real());
   return std::nullopt;
@@ -81,8 +83,8 @@ Array whole_linspace(const Call& call, const Scalar& start, const Scalar& stop, 
     call.fail<TypeError>("takes only floating dtypes, unless every value is a whole number, and got ", dtype,
                          ". Round its result, and cast that with xp.astype().");
   }
-  start.to_element(dtype);  // These throw if an end does not fit.
-  stop.to_element(dtype);
+  detail::to_element(start, dtype);  // These throw if an end does not fit.
+  detail::to_element(stop, dtype);
   Array result = call.allocate({num}, dtype);
   call.launch(kernel::Iota{Element::of(first), Element::of(span / steps)}, {}, result.view());
   return result;
@@ -108,9 +110,9 @@ Array triangle(const char* op, const Array& x, std::int64_t k, ElementwiseOp kee
 
 Array asarray(const Scalar& value, const Placement& device, std::optional<DType> dtype) {
   const Call call("asarray", device);
-  const DType chosen = dtype.value_or(default_dtype(call.info(), value.kind()));
+  const DType chosen = dtype.value_or(detail::default_dtype(call.info(), value.kind()));
   call.require_supported(chosen);
-  return from_host(value.to_element(chosen).bytes, chosen, {}, device);
+  return from_host(detail::to_element(value, chosen).bytes, chosen, {}, device);
 }
 
 Array arange(const Scalar& start, const std::optional<Scalar>& stop, const Scalar& step,
@@ -120,7 +122,7 @@ Array arange(const Scalar& start, const std::optional<Scalar>& stop, const Scala
   const Scalar::Kind kind = std::max({start.kind(), stop->kind(), step.kind(), Scalar::Kind::integer});
   if (kind == Scalar::Kind::complex)
     call.fail<TypeError>("takes real numbers. xp.linspace() takes complex ones.");
-  const DType chosen = dtype.value_or(default_dtype(call.info(), kind));
+  const DType chosen = dtype.value_or(detail::default_dtype(call.info(), kind));
   require_kind(call, "dtype", chosen, dtypes::numeric);
   call.require_supported(chosen);
   if (step.real() == 0) call.fail<ValueError>("got a step of zero.");
@@ -131,7 +133,7 @@ Array arange(const Scalar& start, const std::optional<Scalar>& stop, const Scala
     return as_dtype(call, result, chosen);
   }
   if (length == 0) return call.allocate({0}, chosen);
-  start.to_element(chosen);  // Throws if it does not fit.
+  detail::to_element(start, chosen);  // Throws if it does not fit.
   const auto first = exact_integer(start);
   const auto stride = length > 1 ? exact_integer(step) : Wide{0};
   if (!first || !stride)
@@ -155,7 +157,7 @@ Array linspace(const Scalar& start, const Scalar& stop, std::int64_t num, const 
                std::optional<DType> dtype, bool endpoint) {
   const Call call("linspace", device);
   const Scalar::Kind kind = std::max({start.kind(), stop.kind(), Scalar::Kind::real});
-  const DType chosen = dtype.value_or(default_dtype(call.info(), kind));
+  const DType chosen = dtype.value_or(detail::default_dtype(call.info(), kind));
   if (num < 0) call.fail<ValueError>("got num=", num, ", which must be non-negative.");
   const std::int64_t intervals = std::max<std::int64_t>(endpoint ? num - 1 : num, 1);
   if (!dtypes::floating.contains(chosen)) return whole_linspace(call, start, stop, num, intervals, chosen);

@@ -51,13 +51,13 @@ class Bound {
       array_ = *x;
       if (!integral || can_cast(x->dtype(), dtype)) return;
       const auto within = [&](bool end) {
-        return extreme(extreme(dtype, end).fits(x->dtype()) ? dtype : x->dtype(), end);
+        return extreme(detail::fits(extreme(dtype, end), x->dtype()) ? dtype : x->dtype(), end);
       };
       array_ = clip(*x, within(false), within(true));
       return;
     }
     const Scalar& number = given->scalar();
-    if (integral && number.kind() == Scalar::Kind::integer && !number.fits(dtype) &&
+    if (integral && number.kind() == Scalar::Kind::integer && !detail::fits(number, dtype) &&
         (number.real() > 0) == upper)
       return;
     require_kind(call, upper ? "max" : "min", result_type(dtype, number), dtypes::real_numeric);

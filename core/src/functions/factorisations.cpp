@@ -32,7 +32,7 @@ void factorise(const Call& call, Kind kind, const Shape& batch, std::initializer
   const kernel::Factorise family{kind, call.rules().nan_on_solver_failure};
   // To raise on failure, the host has to wait for the solver's verdict.
   const bool waits = kind != Kind::lu && kind != Kind::qr && !family.nan_on_failure;
-  if (waits) call.observe(Activity::Kind::sync);
+  if (waits) call.observe(ActivityKind::sync);
   call.launch(family, std::span(views).first(inputs.size()), std::span(views).subspan(inputs.size()));
   if (waits) call.wait_for_stream();
 }

@@ -14,7 +14,7 @@ using detail::Call;
 // The key's array that is on another device than x, or else x itself.
 Argument key_argument(const Array& x, std::span<const Index> key) {
   for (std::size_t i = 0; i < key.size(); ++i) {
-    const auto* array = std::get_if<Array>(&key[i].value());
+    const auto* array = std::get_if<Array>(&detail::value_of(key[i]));
     if (array == nullptr || array->device() == x.device()) continue;
     Argument stray("key", *array);
     if (key.size() > 1) stray.position = static_cast<std::int64_t>(i);
@@ -99,7 +99,7 @@ void setitem(const Array& x, std::span<const Index> key, const Operand& value) {
   }
   if (const Array* mask = detail::sole_mask(x, key)) return assign_masked(call, x, *mask, value);
   for (const Index& entry : key) {
-    const auto* array = std::get_if<Array>(&entry.value());
+    const auto* array = std::get_if<Array>(&detail::value_of(entry));
     if (array == nullptr || array->ndim() == 0 || array->dtype() == bool_) continue;
     call.fail<IndexError>(
         "got an integer index array. The standard leaves that assignment out, because devices "
@@ -111,7 +111,9 @@ void setitem(const Array& x, std::span<const Index> key, const Operand& value) {
     selection.view = detail::selected(selection.view, 0,
                                       resolve_position(call, position, axis, selection.view.shape()[0]));
   }
-  const auto is_ellipsis = [](const Index& entry) { return std::holds_alternative<Ellipsis>(entry.value()); };
+  const auto is_ellipsis = [](const Index& entry) {
+    return std::holds_alternative<Ellipsis>(detail::value_of(entry));
+  };
   if (selection.view.ndim() == 0 && value.array() != nullptr && value.array()->ndim() > 0 &&
       std::none_of(key.begin(), key.end(), is_ellipsis)) {
     call.fail<ValueError>("sets one element, and got an array of shape ", value.array()->shape(),

@@ -102,7 +102,7 @@ Array stack(std::span<const Array> arrays, std::int64_t axis) {
       call.fail<ValueError>("needs arrays of the same shape, and got ", shape, " and ", x.shape(), ".");
   }
   const std::size_t along = resolve_axis(call, axis, shape.size() + 1);
-  shape.insert(along, std::ssize(arrays));
+  detail::insert_at(shape, along, std::ssize(arrays));
   Array result = call.allocate(std::move(shape), dtype);
   std::int64_t position = 0;
   for (const Array& x : arrays) store(call, detail::selected(result, along, position++), x);

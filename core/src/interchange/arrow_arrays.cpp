@@ -35,7 +35,7 @@ Array unpack_bits(const Array& bytes, std::int64_t first, const Shape& shape, co
                   const Placement& place) {
   const Call call(op, place);
   const Array bits = astype((reshape(bytes, {bytes.size(), 1}) >> arange(8, place, uint8)) & 1, bool_);
-  return {bits.storage(), advanced(bits.address(), first), bool_, shape, strides};
+  return {detail::storage_of(bits), advanced(bits.address(), first), bool_, shape, strides};
 }
 
 /// x may itself be a view of Arrow data, and so on, so it is released as a producer's memory is.
@@ -132,7 +132,7 @@ Data::Data(const Array& x, Site site) : Data(column_of(x, site)) {}
 
 Array asarray(const Data& data, const Placement& device, std::optional<bool> copy, Site site) {
   const detail::Named named(op, site);
-  const Data::Contents& contents = *data.contents();
+  const Contents& contents = *detail::contents_of(data);
   const Placement source(contents.device, site);
   const Placement target(device.device ? device.device : source.device, site);
   contents.await();
@@ -154,7 +154,7 @@ Array asarray(const Data& data, const Placement& device, std::optional<bool> cop
     strides.push_back(row_major[axis]);
   }
 
-  const auto owner = std::const_pointer_cast<Data::Contents>(data.contents());
+  const auto owner = std::const_pointer_cast<Contents>(detail::contents_of(data));
   const void* values = at.node->buffers[1];
   // The data may be freed on the stream that made it while this one still reads it.
   if (at.count > 0) source.device->declare_use(values, current_stream(source.device).handle());

@@ -23,9 +23,11 @@ struct Node {
   std::vector<Node> children{};
 };
 
-struct Data::Contents {
-  std::shared_ptr<const Field> field;
-  Node root;
+}  // namespace xpsim::arrow
+
+struct xpsim::detail::ArrowContents {
+  std::shared_ptr<const arrow::Field> field;
+  arrow::Node root;
   DeviceRef device;
   std::shared_ptr<void> memory;  ///< It keeps the buffers alive.
   std::optional<Event> ready{};  ///< Nothing on a device that the host can read.
@@ -33,6 +35,10 @@ struct Data::Contents {
   /// Orders the current stream after the work that wrote the buffers.
   void await() const;
 };
+
+namespace xpsim::arrow {
+
+using Contents = detail::ArrowContents;
 
 /// Data that is complete once the work now on its device's current stream is done.
 Data make_data(std::shared_ptr<const Field> field, Node root, DeviceRef device, std::shared_ptr<void> memory);

@@ -8,14 +8,14 @@ namespace {
 
 /// Every node keeps the memory alive, because a consumer may move a child out and release the rest.
 struct ExportedArray {
-  std::shared_ptr<const Data::Contents> contents;
+  std::shared_ptr<const Contents> contents;
   std::array<const void*, 3> buffers;
   EventHandle event = nullptr;
   ExportedChildren<ArrowArray> children{};
 };
 
 Owned<ArrowArray> export_node(const Data& data, const Field& field, const Node& node) {
-  auto* state = new ExportedArray{data.contents(), node.buffers};
+  auto* state = new ExportedArray{detail::contents_of(data), node.buffers};
   ArrowArray filled{.length = node.length,
                     .null_count = node.null_count,
                     .offset = node.offset,

@@ -145,8 +145,8 @@ void check_offsets(const Field& field, const Node& node, std::int64_t first, std
 
 Data make_data(std::shared_ptr<const Field> field, Node root, DeviceRef device,
                std::shared_ptr<void> memory) {
-  const auto contents = std::make_shared<Data::Contents>(
-      Data::Contents{std::move(field), std::move(root), std::move(device), std::move(memory)});
+  const auto contents = std::make_shared<Contents>(
+      Contents{std::move(field), std::move(root), std::move(device), std::move(memory)});
   if (!contents->device->info().host_readable) contents->ready = current_stream(contents->device).record();
   return Data(contents);
 }
@@ -169,10 +169,6 @@ Owned<ArrowDeviceArray> on_cpu(Owned<ArrowArray> array) {
   return placed;
 }
 
-void Data::Contents::await() const {
-  if (ready) current_stream(device).wait(*ready);
-}
-
 Data::Data(Owned<ArrowSchema> schema, Owned<ArrowDeviceArray> array, const DeviceFinder& find)
     : Data(import_data(import_field(std::move(schema)), std::move(array), find)) {}
 
@@ -184,3 +180,13 @@ std::int64_t Data::length() const { return contents_->root.length; }
 const std::string& Data::format() const { return contents_->field->text; }
 
 }  // namespace xpsim::arrow
+
+namespace xpsim::detail {
+
+const std::shared_ptr<const ArrowContents>& contents_of(const arrow::Data& data) { return data.contents_; }
+
+void ArrowContents::await() const {
+  if (ready) current_stream(device).wait(*ready);
+}
+
+}  // namespace xpsim::detail

@@ -164,10 +164,10 @@ Reader::Reader(Owned<ArrowArrayStream> stream, DeviceFinder find) : state_(std::
 
 Reader::Reader(std::vector<Data> chunks) : state_(std::make_unique<State>()) {
   if (chunks.empty()) fail<ValueError>("An Arrow stream needs a chunk to take its type from.");
-  state_->field = chunks[0].contents()->field;
+  state_->field = detail::contents_of(chunks[0])->field;
   state_->device = chunks[0].device();
   for (const Data& chunk : chunks) {
-    if (!chunk.contents()->field->same_type_as(*state_->field))
+    if (!detail::contents_of(chunk)->field->same_type_as(*state_->field))
       fail<ValueError>("The chunks of an Arrow stream must have one type.");
     if (chunk.device()->info().tag.type != state_->device->info().tag.type)
       fail<ValueError>("The chunks of an Arrow stream must be on one type of device.");

@@ -45,7 +45,7 @@ Array aligned_copy(const ForeignElements& elements, const Placement& place) {
   strides.push_back(1);
   const Array bytes =
       asarray(adopt(elements.address, uint8, shape, strides, place, elements.owner, true), place, {}, true);
-  return {bytes.storage(), bytes.address(), elements.dtype, elements.shape,
+  return {detail::storage_of(bytes), bytes.address(), elements.dtype, elements.shape,
           contiguous_strides(elements.shape)};
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/kernels/access.hpp"
-#include "xpsim/elementwise_table.hpp"
+#include "xpsim/detail/elementwise_table.hpp"
 
 namespace xpsim::cuda {
 
@@ -18,9 +18,9 @@ namespace op {
 #define XPSIM_OP_1(name, accepts, result, summary) XPSIM_OP(name, 1)
 #define XPSIM_OP_2(name, accepts, result, summary) XPSIM_OP(name, 2)
 #define XPSIM_OP_3(name, accepts, result, summary) XPSIM_OP(name, 3)
-XPSIM_UNARY_OPS(XPSIM_OP_1)
-XPSIM_BINARY_OPS(XPSIM_OP_2)
-XPSIM_TERNARY_OPS(XPSIM_OP_3)
+XPSIM_DETAIL_UNARY_OPS(XPSIM_OP_1)
+XPSIM_DETAIL_BINARY_OPS(XPSIM_OP_2)
+XPSIM_DETAIL_TERNARY_OPS(XPSIM_OP_3)
 
 template <class To>
 struct cast {

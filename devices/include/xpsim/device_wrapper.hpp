@@ -7,8 +7,10 @@
 
 namespace xpsim {
 
+/// Override what you change, and call inner() or this class's function to go on.
 class DeviceWrapper : public Device {
  public:
+  /// With inner's info, or with other info. inner must not be null.
   explicit DeviceWrapper(const DeviceRef& inner) : DeviceWrapper(inner, inner->info()) {}
   DeviceWrapper(DeviceRef inner, DeviceInfo info) : Device(std::move(info)), inner_(std::move(inner)) {}
 

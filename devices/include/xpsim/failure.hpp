@@ -35,9 +35,10 @@ class Failure {
 
  private:
   std::shared_ptr<detail::Injector> injector_;
-  ObserverScope scope_;
+  detail::ObserverScope scope_;
 };
 
+/// A call that kept device memory when one of its allocations failed.
 struct Leak {
   std::uint64_t allocation;  ///< The one that failed, counting from 1.
   LedgerEvent event;         ///< Its operation and line.

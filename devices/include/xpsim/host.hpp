@@ -7,10 +7,11 @@
 
 namespace xpsim {
 
-/// Runs a kernel now. Its addresses must be ordinary pointers.
+/// Runs a kernel now. Its addresses must be ordinary pointers. Throws what its family does in kernel.hpp.
 void run_on_host(const Kernel& kernel);
 
-/// A device that allocates from the heap and works at once on the calling thread.
+/// A device that allocates from the heap and works at once on the calling thread. Throws ValueError if info
+/// contradicts itself.
 DeviceRef make_host_device(DeviceInfo info);
 
 namespace detail {

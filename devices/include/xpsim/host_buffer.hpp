@@ -21,6 +21,7 @@ void check_host_free(const void* address, std::size_t bytes) noexcept;
 template <class T>
 class HostBuffer {
  public:
+  /// It can be moved, which leaves the source empty, but not copied. Throws std::bad_alloc.
   explicit HostBuffer(std::size_t size) : elements_(new T[size]()), size_(size) {}
   HostBuffer(HostBuffer&& other) noexcept
       : elements_(std::move(other.elements_)), size_(std::exchange(other.size_, 0)) {}

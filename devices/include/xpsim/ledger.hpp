@@ -11,14 +11,15 @@
 #include <string>
 #include <vector>
 
+#include <xpsim/activity.hpp>
 #include <xpsim/scope.hpp>
 #include <xpsim/site.hpp>
 
 namespace xpsim {
 
-// X(name, the Activity::Kind that raises it, meaning)
+// X(name, the ActivityKind that raises it, meaning)
 // clang-format off
-#define XPSIM_COUNTS(X) \
+#define XPSIM_DETAIL_COUNTS(X) \
   X(syncs, sync, "The times that the host waited: a scalar read, a shape from data, a copy to the host.") \
   X(to_host, to_host, "The arrays copied from a device to the host.") \
   X(to_device, to_device, "The arrays copied to a device.") \
@@ -27,9 +28,10 @@ namespace xpsim {
   X(peak_bytes, allocate, "The most device memory held at one time, of that allocated since the start.")
 // clang-format on
 
+/// A number for each row above.
 struct Counts {
 #define XPSIM_ROW(name, kind, meaning) std::uint64_t name = 0;
-  XPSIM_COUNTS(XPSIM_ROW)
+  XPSIM_DETAIL_COUNTS(XPSIM_ROW)
 #undef XPSIM_ROW
   friend bool operator==(const Counts&, const Counts&) = default;
 };
@@ -40,12 +42,13 @@ std::string to_string(const Counts& counts);
 /// The most of each count that a Budget allows, as in {.syncs = 2, .to_host = 0}.
 struct Limits {
 #define XPSIM_ROW(name, kind, meaning) std::optional<std::uint64_t> name{};
-  XPSIM_COUNTS(XPSIM_ROW)
+  XPSIM_DETAIL_COUNTS(XPSIM_ROW)
 #undef XPSIM_ROW
 };
 
+/// One activity, with the operation that the user called.
 struct LedgerEvent {
-  Activity::Kind kind;
+  ActivityKind kind;
   const char* op;
   std::string device;  ///< Its name.
   std::size_t bytes;
@@ -53,12 +56,13 @@ struct LedgerEvent {
 };
 
 /// "sync", "to_host", "to_device", "launch", "unplaced" or "allocate".
-const char* name_of(Activity::Kind kind);
+const char* name_of(ActivityKind kind);
 
 namespace detail {
 class Recorder;
 }
 
+/// Counts from its construction on. It limits nothing.
 class Ledger {
  public:
   /// events() keeps the first this many of each kind. The counts are always exact.
@@ -66,6 +70,7 @@ class Ledger {
 
   Ledger();
 
+  /// The totals so far.
   Counts counts() const;
 
   /// The syncs, transfers, launches and unplaced arrays, in order.
@@ -76,7 +81,7 @@ class Ledger {
 
  private:
   std::shared_ptr<detail::Recorder> recorder_;
-  ObserverScope scope_;
+  detail::ObserverScope scope_;
 };
 
 /// The operation that would go over a limit throws BudgetError.
@@ -85,7 +90,7 @@ class Budget {
   explicit Budget(const Limits& limits);
 
  private:
-  ObserverScope scope_;
+  detail::ObserverScope scope_;
 };
 
 }  // namespace xpsim

@@ -40,7 +40,7 @@ enum class OutOfRange : std::uint8_t { raises, wraps, clamps };
 
 // X(type, name, value on device1, meaning)
 // clang-format off
-#define XPSIM_DEVICE_PROPERTIES(X) \
+#define XPSIM_DETAIL_DEVICE_PROPERTIES(X) \
   X(std::vector<DType>, without_dtypes, {}, "Dtypes that the device lacks. A real dtype takes its complex one with it.") \
   X(DType, default_real, float64, "The default real dtype; float32 if the device lacks float64.") \
   X(DType, default_integer, int64, "The default integer dtype; int32 if the device lacks int64.") \
@@ -75,12 +75,13 @@ using Setting = std::conditional_t<requires(T list) { list.begin(); }, T, std::o
 }  // namespace detail
 
 /// A declaration such as {.like = "cuda_like", .without_dtypes = {float64}, .memory = "64 MiB"}. What
-/// it leaves out comes from the device that it is like, and its lists add to that device's.
+/// it leaves out comes from the device that it is like, and its lists add to that device's. Give
+/// the properties in the table's order, which is kept; a later release may add more.
 struct Profile {
   std::string like = "device1";
 
 #define XPSIM_ROW(type, name, initial, meaning) detail::Setting<type> name{};
-  XPSIM_DEVICE_PROPERTIES(XPSIM_ROW)
+  XPSIM_DETAIL_DEVICE_PROPERTIES(XPSIM_ROW)
 #undef XPSIM_ROW
 
   friend bool operator==(const Profile&, const Profile&) = default;

@@ -1,5 +1,5 @@
 // The functions of dtypes.
-#include <xpsim/detail/result_device.hpp>
+#include <xpsim/detail/device_dtypes.hpp>
 #include <xpsim/errors.hpp>
 #include <xpsim/functions/creation.hpp>
 

@@ -22,7 +22,7 @@ Operand operand(const Argument& argument) {
 }
 
 #define XPSIM_ROW(name, accepts, result, summary) constexpr const char* name##_summary = summary;
-XPSIM_TERNARY_OPS(XPSIM_ROW)
+XPSIM_DETAIL_TERNARY_OPS(XPSIM_ROW)
 #undef XPSIM_ROW
 
 }  // namespace
@@ -30,12 +30,12 @@ XPSIM_TERNARY_OPS(XPSIM_ROW)
 void define_elementwise() {
 #define XPSIM_ROW(name, accepts, result, summary) \
   {#name "(x, /)", summary, [](Args a) { return unary(ElementwiseOp::name, a); }},
-  define_functions({XPSIM_UNARY_OPS(XPSIM_ROW)});
+  define_functions({XPSIM_DETAIL_UNARY_OPS(XPSIM_ROW)});
 #undef XPSIM_ROW
 
 #define XPSIM_ROW(name, accepts, result, summary) \
   {#name "(x1, x2, /)", summary, [](Args a) { return binary(ElementwiseOp::name, a); }},
-  define_functions({XPSIM_BINARY_OPS(XPSIM_ROW)});
+  define_functions({XPSIM_DETAIL_BINARY_OPS(XPSIM_ROW)});
 #undef XPSIM_ROW
 
   define_functions({

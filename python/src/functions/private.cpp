@@ -37,7 +37,7 @@ Array corners(const Array& x, std::int64_t count) {
       strides.push_back(stride);
     }
   }
-  return {x.storage(), x.address(), x.dtype(), std::move(shape), std::move(strides), true};
+  return {detail::storage_of(x), x.address(), x.dtype(), std::move(shape), std::move(strides), true};
 }
 
 PyObject* listed_devices(Args /*a*/) {

@@ -150,7 +150,7 @@ const Fault faults[] = {
 
 std::string verdict(Device&& device, const char* check) {
   const contract::Report report = contract::check(device, {.only = {check}});
-  return report.passed() ? "passed" : report.to_string();
+  return report.passed() ? "passed" : to_string(report);
 }
 
 }  // namespace
@@ -160,7 +160,7 @@ TEST_CASE("every built-in device keeps the contract") {
     const DeviceRef built_in = device(name);
     const double epsilon = std::ldexp(1.0, -*profile_of(*built_in)->matmul_mantissa_bits);
     const contract::Report report = contract::check(*built_in, {.matmul_epsilon = epsilon});
-    INFO(report.to_string());
+    INFO(to_string(report));
     CHECK(report.passed());
     CHECK(report.cases > 2000);
   }
@@ -230,7 +230,7 @@ TEST_CASE("a missing kernel fails unless the caller excuses it") {
   CHECK(contract::check(lacking, {.only = {"fft"}, .may_lack = {"fft.forward"}}).failures.size() == 3);
   const contract::Report report = contract::check(lacking, {.only = {"fft"}, .may_lack = {"fft"}});
   CHECK(report.passed());
-  CHECK_THAT(report.to_string(), ContainsSubstring("lacks fft.inverse"));
+  CHECK_THAT(to_string(report), ContainsSubstring("lacks fft.inverse"));
 }
 
 TEST_CASE("a finding repeats for its seed, whichever other checks run") {

@@ -94,6 +94,12 @@ TEST_CASE("a key that the standard leaves out is refused") {
   CHECK_THROWS_AS(take(x, full({1}, ~std::uint64_t{0}, gpu(), uint64), 0), IndexError);
 }
 
+TEST_CASE("an unsigned index that has wrapped around does not count from the end") {
+  const Array x = counting({3});
+  CHECK(values(x[std::size_t{2}]) == Values{2});
+  CHECK_THROWS_AS(x[std::size_t{0} - 1], IndexError);
+}
+
 TEST_CASE("assignment reads its value before it writes") {
   Array x = counting({5});
   setitem(x, {Slice{1}}, x[Slice{0, 4}]);

@@ -10,7 +10,11 @@
 namespace xpsim::tests {
 namespace {
 
-using Kind = Activity::Kind;
+using detail::Activity;
+using detail::DeviceRules;
+using detail::Observer;
+using detail::ObserverScope;
+using Kind = ActivityKind;
 
 struct Witness : Observer {
   void record(const Activity& activity) override {

@@ -34,14 +34,13 @@ Array scrambled(const Shape& shape, const DeviceRef& device) {
 }  // namespace
 
 TEST_CASE_METHOD(StandIn, "the backend keeps the contract") {
-  const contract::Options options{.user_kernel_on_cuda = queue_user_kernel};
   controls().runs_kernels = false;
-  contract::check(*cuda::open_device(0), options);
+  detail::check_contract(*cuda::open_device(0), {}, queue_user_kernel);
   stand_in::build_noted_instances();
 
   stand_in::reset();
-  const contract::Report report = contract::check(*cuda::open_device(1), options);
-  INFO(report.to_string());
+  const contract::Report report = detail::check_contract(*cuda::open_device(1), {}, queue_user_kernel);
+  INFO(to_string(report));
   CHECK(report.passed());
 
   // compilation.cpp gives these to the real NVRTC.

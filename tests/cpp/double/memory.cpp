@@ -20,6 +20,8 @@ using namespace support;
 
 namespace {
 
+using Code = std::function<void()>;
+
 void touch(const void* address) { static_cast<void>(*static_cast<const volatile char*>(address)); }
 
 // Catch2's handler is in front of xpsim's here, as it is in a user's test.

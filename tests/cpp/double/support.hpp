@@ -30,7 +30,7 @@ inline std::vector<int> counting(std::size_t size) {
 
 /// The message of the E that code throws, or "" if it throws nothing.
 template <class E>
-std::string message_of(const xpsim::catch2::Code& code) {
+std::string message_of(const std::function<void()>& code) {
   try {
     code();
   } catch (const E& error) {

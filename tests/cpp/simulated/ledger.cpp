@@ -18,7 +18,7 @@ TEST_CASE("a ledger counts each kind of step, and knows the line of a transfer")
 
   CHECK(ledger.counts() == Counts{.syncs = 1, .to_host = 1, .to_device = 1, .launches = 1, .peak_bytes = 32});
   const LedgerEvent last = ledger.events().back();
-  CHECK(last.kind == Activity::Kind::to_host);
+  CHECK(last.kind == ActivityKind::to_host);
   CHECK(last.device == "device1");
   CHECK(last.bytes == 16);
   CHECK(last.site.line == line);
@@ -38,8 +38,8 @@ TEST_CASE("ten million events are all counted, and few are kept") {
   const DeviceRef gpu = device("device1");
   detail::Recorder recorder(Ledger::events_kept);
   recorder.keep_timeline();
-  for (int i = 0; i < 10'000'000; ++i) recorder.record({Activity::Kind::launch, "add", *gpu, 0});
-  recorder.record({Activity::Kind::sync, "item", *gpu, 0});
+  for (int i = 0; i < 10'000'000; ++i) recorder.record({ActivityKind::launch, "add", *gpu, 0});
+  recorder.record({ActivityKind::sync, "item", *gpu, 0});
 
   CHECK(recorder.counts() == Counts{.syncs = 1, .launches = 10'000'000});
   CHECK(recorder.events().size() == Ledger::events_kept + 1);

@@ -4,7 +4,7 @@
 #pragma once
 
 #if __has_include(<catch2/catch_test_macros.hpp>)
-#define XPSIM_CATCH2_VERSION 3
+#define XPSIM_CATCH2_3
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_template_test_macros.hpp>
 #include <catch2/catch_test_macros.hpp>
@@ -20,7 +20,6 @@
 int main(int argc, char** argv) { return Catch::Session().run(argc, argv); }
 #endif
 #else
-#define XPSIM_CATCH2_VERSION 2
 #include <catch2/catch.hpp>
 #endif
 
@@ -29,13 +28,16 @@ int main(int argc, char** argv) { return Catch::Session().run(argc, argv); }
 /// What the two versions spell differently, under version 3's names.
 namespace xpsim::catch2 {
 
-#if XPSIM_CATCH2_VERSION == 3
-using Catch::Approx;
+#ifdef XPSIM_CATCH2_3
+#undef XPSIM_CATCH2_3
 using Catch::Matchers::ContainsSubstring;
+namespace detail {
 using Catch::Matchers::MatcherBase;
+}
 #else
+namespace detail {
 using Catch::MatcherBase;
-using Catch::Detail::Approx;
+}
 inline auto ContainsSubstring(const std::string& text) { return Catch::Matchers::Contains(text); }
 #endif
 

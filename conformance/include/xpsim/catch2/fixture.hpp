@@ -5,7 +5,7 @@
 #include <string>
 
 #include <xpsim/catch2/compat.hpp>
-#include <xpsim/catch2/verdicts.hpp>
+#include <xpsim/catch2/detail/verdicts.hpp>
 
 namespace xpsim::catch2 {
 

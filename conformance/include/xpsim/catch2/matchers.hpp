@@ -1,4 +1,5 @@
-// Matchers for CHECK_THAT and REQUIRE_THAT: of arrays, and of code that is given as a lambda.
+// Matchers for CHECK_THAT and REQUIRE_THAT: of arrays, and of code that is given as a lambda. They
+// combine with &&, || and !. Hold one in `auto`: its type is private.
 #pragma once
 
 #include <functional>
@@ -7,8 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include <xpsim/catch2/detail/verdicts.hpp>
 #include <xpsim/catch2/printing.hpp>
-#include <xpsim/catch2/verdicts.hpp>
 
 namespace xpsim::catch2 {
 
@@ -41,6 +42,7 @@ inline Verdict unless(bool holds) { return holds ? Verdict() : Verdict(""); }
 
 }  // namespace detail
 
+/// The array has that device, dtype or shape.
 inline detail::Judge<Array> IsOn(const DeviceRef& device) {
   return {"is on " + Catch::StringMaker<DeviceRef>::convert(device),
           [device](const Array& x) { return detail::unless(x.device() == device); }};
@@ -81,28 +83,28 @@ inline detail::Judge<Array> IsCloseTo(const Array& expected, const Tolerance& to
 }
 
 /// The code goes over none of the limits, as in StaysWithin({.syncs = 1, .to_host = 0}).
-inline detail::Judge<Code> StaysWithin(const Limits& limits) {
+inline detail::Judge<detail::Code> StaysWithin(const Limits& limits) {
   return {"stays within its budget",
-          [limits](const Code& code) { return detail::over_budget(code, limits); }};
+          [limits](const auto& code) { return detail::over_budget(code, limits); }};
 }
 
 /// The code reaches the step that is made to fail, as in {.transfer = 2}, and holds no more of the device's
 /// memory afterwards. It may handle the error, or let it through.
-inline detail::Judge<Code> FailsCleanly(const DeviceRef& device, const FailAt& at) {
+inline detail::Judge<detail::Code> FailsCleanly(const DeviceRef& device, const FailAt& at) {
   return {"fails cleanly",
-          [device, at](const Code& code) { return detail::unclean_failure(code, device, at); }};
+          [device, at](const auto& code) { return detail::unclean_failure(code, device, at); }};
 }
 
 /// The code leaks nothing, whichever of its allocations on the device fails. It runs once for each.
-inline detail::Judge<Code> SurvivesFailedAllocations(const DeviceRef& device) {
+inline detail::Judge<detail::Code> SurvivesFailedAllocations(const DeviceRef& device) {
   return {"survives each failed allocation",
-          [device](const Code& code) { return detail::leaks_on_failure(code, device); }};
+          [device](const auto& code) { return detail::leaks_on_failure(code, device); }};
 }
 
 /// The code touches device memory from the host, and the report of that contains `text`. It runs in a child
 /// process, so its other effects are lost, and Catch2's assertions do not work inside it.
-inline detail::Judge<Code> FaultsOnDeviceMemory(const std::string& text = "") {
-  return {"faults on device memory", [text](const Code& code) { return detail::missing_fault(code, text); }};
+inline detail::Judge<detail::Code> FaultsOnDeviceMemory(const std::string& text = "") {
+  return {"faults on device memory", [text](const auto& code) { return detail::missing_fault(code, text); }};
 }
 
 }  // namespace xpsim::catch2

@@ -9,16 +9,10 @@
 #include <type_traits>
 #include <utility>
 
+#include <xpsim/detail/compiler.hpp>
 #include <xpsim/kernel.hpp>
 #include <xpsim/slice.hpp>
 #include <xpsim/span.hpp>
-
-// A program may launch one kernel from a .cpp file and from a .cu file. The two must not share a symbol.
-#ifdef __CUDACC__
-#define XPSIM_COMPILER with_cuda
-#else
-#define XPSIM_COMPILER without_cuda
-#endif
 
 namespace xpsim::detail {
 
@@ -145,7 +139,7 @@ struct Carried<Span<T>> {
   std::size_t size;
 };
 
-inline namespace XPSIM_COMPILER {
+inline namespace XPSIM_DETAIL_COMPILER {
 
 #ifdef __CUDACC__
 template <class Function, class... Values>
@@ -225,5 +219,5 @@ void lower_and_launch(std::index_sequence<positions...>, const StreamAndSite& on
   }
 }
 
-}  // namespace XPSIM_COMPILER
+}  // namespace XPSIM_DETAIL_COMPILER
 }  // namespace xpsim::detail

@@ -22,6 +22,19 @@ const Origin* intern_origin(const char* op, Site site, bool unplaced);
 /// "made by asarray() without device= at stats.py:41"
 std::string to_string(const Origin& origin);
 
+/// While it lives, errors, origins and the ledger name `op` in place of the functions that it calls.
+class Named {
+ public:
+  explicit Named(const char* op, Site site = {});
+  Named(const Named&) = delete;
+  Named& operator=(const Named&) = delete;
+  ~Named();
+
+ private:
+  const char* outer_op_;
+  Site outer_site_;
+};
+
 /// The name of the outermost operation running on this thread, or null.
 const char* running_operation();
 

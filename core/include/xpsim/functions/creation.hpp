@@ -49,6 +49,8 @@ Array eye(std::int64_t n, const Placement& device, std::optional<DType> dtype = 
 
 /// Elements that must be written before they are read. A simulated device poisons them.
 Array empty(const Shape& shape, const Placement& device, std::optional<DType> dtype = {});
+
+/// Every element is 0, 1 or fill_value. Throws OverflowError if an integer does not fit.
 Array zeros(const Shape& shape, const Placement& device, std::optional<DType> dtype = {});
 Array ones(const Shape& shape, const Placement& device, std::optional<DType> dtype = {});
 Array full(const Shape& shape, const Scalar& fill_value, const Placement& device,
@@ -67,8 +69,5 @@ std::vector<Array> meshgrid(std::span<const Array> arrays, std::string_view inde
 /// Each matrix with zeros above (tril) or below (triu) its k-th diagonal.
 Array tril(const Array& x, std::int64_t k = 0);
 Array triu(const Array& x, std::int64_t k = 0);
-
-/// The dtype that numbers of this kind take on a device.
-DType default_dtype(const DeviceInfo& device, Scalar::Kind kind);
 
 }  // namespace xpsim

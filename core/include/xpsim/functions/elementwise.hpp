@@ -1,7 +1,7 @@
-// The elementwise functions (listed in elementwise_table.hpp) and the operators. Operands broadcast
-// and promote, and at least one must be an array. They throw DeviceMismatchError for arrays on two
-// devices, TypeError for a dtype or a mix that the standard leaves out, and ValueError for shapes
-// that do not broadcast.
+// The standard's elementwise functions and the operators; detail/elementwise_table.hpp has a line on each.
+// Operands broadcast and promote, and at least one must be an array. They throw DeviceMismatchError for
+// arrays on two devices, TypeError for a dtype or a mix that the standard leaves out, and ValueError for
+// shapes that do not broadcast.
 #pragma once
 
 #include <concepts>
@@ -23,12 +23,14 @@ concept operands = (std::same_as<A, Array> || std::same_as<B, Array>) && std::co
                    std::convertible_to<B, Operand>;
 }  // namespace detail
 
+/// abs(x), sin(x) and the other functions of one array.
 #define XPSIM_ROW(name, accepts, result, summary) \
   inline Array name(const Array& x) { return detail::unary(ElementwiseOp::name, x); }
-XPSIM_UNARY_OPS(XPSIM_ROW)
+XPSIM_DETAIL_UNARY_OPS(XPSIM_ROW)
 #undef XPSIM_ROW
 
-// Templates, so that pow(2.0, 3.0) still means the C library's where this namespace is in use.
+/// add(x1, x2) and the other functions of two operands, of which one may be a number. They are templates, so
+/// that pow(2.0, 3.0) still means the C library's where this namespace is in use.
 #define XPSIM_BINARY_FUNCTION(function, op)           \
   template <class A, class B>                         \
     requires detail::operands<A, B>                   \
@@ -36,7 +38,7 @@ XPSIM_UNARY_OPS(XPSIM_ROW)
     return detail::binary(ElementwiseOp::op, x1, x2); \
   }
 #define XPSIM_ROW(name, accepts, result, summary) XPSIM_BINARY_FUNCTION(name, name)
-XPSIM_BINARY_OPS(XPSIM_ROW)
+XPSIM_DETAIL_BINARY_OPS(XPSIM_ROW)
 #undef XPSIM_ROW
 
 /// x held between min and max, in x's dtype. Either bound may be left out.
@@ -45,6 +47,8 @@ Array clip(const Array& x, const std::optional<Operand>& min = {}, const std::op
 /// x1 where the bool array `condition` holds, and x2 elsewhere.
 Array where(const Array& condition, const Operand& x1, const Operand& x2);
 
+/// The operators call those functions. `x1 += x2` and its like write to x1's elements, and throw TypeError or
+/// ValueError if the result has another dtype or shape. On an immutable device x1 names a new array.
 inline Array operator+(const Array& x) { return positive(x); }
 inline Array operator-(const Array& x) { return negative(x); }
 inline Array operator~(const Array& x) { return bitwise_invert(x); }

@@ -2,8 +2,11 @@
 // that is out of range. An array in a key must be on the indexed array's device.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
+#include <cstdint>
 #include <initializer_list>
+#include <limits>
 #include <optional>
 #include <span>
 #include <utility>
@@ -18,30 +21,41 @@ struct Slice {
   std::optional<std::int64_t> start{}, stop{}, step{};
 };
 
-inline constexpr struct Ellipsis {
-} ellipsis;
+/// Python's `...`.
+struct Ellipsis {};
+inline constexpr Ellipsis ellipsis;
 
-inline constexpr struct NewAxis {
-} newaxis;
+/// Python's None in a key.
+struct NewAxis {};
+inline constexpr NewAxis newaxis;
+
+namespace detail {
+using IndexValue = std::variant<std::int64_t, Slice, Ellipsis, NewAxis, Array>;
+inline const IndexValue& value_of(const Index& entry);
+}  // namespace detail
 
 /// One entry of a key: an integer, a Slice, ellipsis, newaxis, a mask or an integer array.
 class Index {
  public:
-  using Value = std::variant<std::int64_t, Slice, Ellipsis, NewAxis, Array>;
-
-  template <std::integral T>
+  template <std::signed_integral T>
+  Index(T position) : value_(std::int64_t{position}) {}
+  /// One that has wrapped around, as size() - 1 can, is out of range, and does not count from the end.
+  template <std::unsigned_integral T>
     requires(!std::same_as<T, bool>)
-  Index(T position) : value_(static_cast<std::int64_t>(position)) {}
+  Index(T position)
+      : value_(static_cast<std::int64_t>(
+            std::min<std::uint64_t>(position, std::numeric_limits<std::int64_t>::max()))) {}
   Index(Slice slice) : value_(slice) {}
   Index(Ellipsis entry) : value_(entry) {}
   Index(NewAxis entry) : value_(entry) {}
   Index(Array array) : value_(std::move(array)) {}
 
-  const Value& value() const { return value_; }
-
  private:
-  Value value_;
+  friend const detail::IndexValue& detail::value_of(const Index& entry);
+  detail::IndexValue value_;
 };
+
+inline const detail::IndexValue& detail::value_of(const Index& entry) { return entry.value_; }
 
 /// x[key]. The key covers every axis or has an ellipsis. A mask stands alone, and integer arrays stand
 /// beside integers only; those give copies, and other keys give views.

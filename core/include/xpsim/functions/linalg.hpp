@@ -15,6 +15,7 @@ using xpsim::matrix_transpose;
 using xpsim::tensordot;
 using xpsim::vecdot;
 
+/// The standard's named tuples. They gain no field, so structured bindings keep working.
 struct EigResult {
   Array eigenvalues, eigenvectors;
 };
@@ -46,6 +47,7 @@ Array eigvals(const Array& x);
 EighResult eigh(const Array& x);
 Array eigvalsh(const Array& x);
 
+/// The inverse.
 Array inv(const Array& x);
 
 /// The X with x1 @ X == x2. x2 is one vector if it is 1-D, and otherwise a batch of matrices.

@@ -6,6 +6,7 @@
 
 namespace xpsim {
 
+/// The standard's named tuples. They gain no field, so structured bindings keep working.
 struct UniqueAllResult {
   Array values;
   Array indices;          ///< Where each value first stands in the flattened x.
@@ -21,6 +22,8 @@ struct UniqueInverseResult {
   Array values, inverse_indices;
 };
 
+/// The distinct values, with more or less about them. They throw UnsupportedOperationError on a device that
+/// must know every shape in advance.
 UniqueAllResult unique_all(const Array& x);
 UniqueCountsResult unique_counts(const Array& x);
 UniqueInverseResult unique_inverse(const Array& x);

@@ -5,7 +5,7 @@
 // X(name, accepted dtypes (a set in xpsim::dtypes), result, summary)
 // The result has the operands' dtype (same), is bool (boolean), or has their real dtype (real).
 // clang-format off
-#define XPSIM_UNARY_OPS(X) \
+#define XPSIM_DETAIL_UNARY_OPS(X) \
   X(abs, numeric, real, "The magnitude of each element.") \
   X(acos, floating, same, "The inverse cosine of each element.") \
   X(acosh, floating, same, "The inverse hyperbolic cosine of each element.") \
@@ -45,7 +45,7 @@
   X(tanh, floating, same, "The hyperbolic tangent of each element.") \
   X(trunc, real_numeric, same, "Each element rounded toward zero.")
 
-#define XPSIM_BINARY_OPS(X) \
+#define XPSIM_DETAIL_BINARY_OPS(X) \
   X(add, numeric, same, "x1 + x2 for each pair of elements.") \
   X(atan2, real_floating, same, "The angle of each point (x2, x1), between -pi and pi.") \
   X(bitwise_and, integral_or_boolean, same, "x1 & x2 for each pair of elements.") \
@@ -76,9 +76,10 @@
   X(subtract, numeric, same, "x1 - x2 for each pair of elements.")
 
 // The first operand of `where` is bool; the dtypes are those of the other two.
-#define XPSIM_TERNARY_OPS(X) \
+#define XPSIM_DETAIL_TERNARY_OPS(X) \
   X(clip, real_numeric, same, "Each element held between min and max; NaN if any of the three is.") \
   X(where, all, same, "x1 where the condition holds, and x2 elsewhere.")
 // clang-format on
 
-#define XPSIM_ELEMENTWISE_OPS(X) XPSIM_UNARY_OPS(X) XPSIM_BINARY_OPS(X) XPSIM_TERNARY_OPS(X)
+#define XPSIM_DETAIL_ELEMENTWISE_OPS(X) \
+  XPSIM_DETAIL_UNARY_OPS(X) XPSIM_DETAIL_BINARY_OPS(X) XPSIM_DETAIL_TERNARY_OPS(X)

@@ -2,22 +2,15 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 
+#include <xpsim/activity.hpp>
 #include <xpsim/device.hpp>
 
-namespace xpsim {
+namespace xpsim::detail {
 
-/// One thing that costs time or memory on a real device.
+/// One thing that costs time or memory. Launches and allocations are seen on the CPU too.
 struct Activity {
-  enum class Kind : std::uint8_t {
-    sync,       ///< The host waits for a device: a scalar read, a shape from data, a copy to the host.
-    to_host,    ///< An array or buffer is copied from `device` to the host.
-    to_device,  ///< An array or buffer is copied to `device`, which the host cannot read.
-    launch,     ///< A kernel is queued, on any device.
-    unplaced,   ///< An array takes the default device for want of a named one.
-    allocate,   ///< Memory is taken, on any device.
-  } kind;
+  ActivityKind kind;
   const char* op;  ///< The operation that the user called. It lives for ever.
   const Device& device;
   std::size_t bytes;
@@ -41,4 +34,4 @@ class Observer {
   virtual void freed(const Device& /*device*/, std::size_t /*bytes*/) noexcept {}
 };
 
-}  // namespace xpsim
+}  // namespace xpsim::detail

@@ -1,4 +1,4 @@
-// The part of result_type that depends on where its arrays are.
+// The choices of dtype that depend on a device.
 #pragma once
 
 #include <span>
@@ -6,6 +6,9 @@
 #include <xpsim/array.hpp>
 
 namespace xpsim::detail {
+
+/// The dtype that numbers of this kind take on a device.
+DType default_dtype(const DeviceInfo& device, Scalar::Kind kind);
 
 /// Throws DeviceMismatchError unless the arrays share a device, and UnsupportedDTypeError if it lacks
 /// the dtype that they promote to.

@@ -8,23 +8,15 @@
 #include <vector>
 
 #include <xpsim/array.hpp>
+#include <xpsim/catch2/tolerance.hpp>
 #include <xpsim/failure.hpp>
 #include <xpsim/ledger.hpp>
 #include <xpsim/scope.hpp>
 
-namespace xpsim::catch2 {
-
-/// Two numbers are close if |actual - expected| <= absolute + relative * |expected|.
-struct Tolerance {
-  /// By default 100 times the epsilon of the array's dtype, or 0 if that is not floating.
-  std::optional<double> relative{};
-  double absolute = 0;
-};
+namespace xpsim::catch2::detail {
 
 /// A piece of code for a matcher to run.
 using Code = std::function<void()>;
-
-namespace detail {
 
 /// What is wrong, or nothing.
 using Verdict = std::optional<std::string>;
@@ -48,8 +40,7 @@ class LeakWatch {
   class Allocations;
   std::shared_ptr<Allocations> allocations_;
   std::vector<std::pair<DeviceRef, std::size_t>> bytes_before_;
-  ObserverScope scope_;
+  xpsim::detail::ObserverScope scope_;
 };
 
-}  // namespace detail
-}  // namespace xpsim::catch2
+}  // namespace xpsim::catch2::detail
