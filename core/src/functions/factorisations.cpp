@@ -87,7 +87,8 @@ Array cholesky(const Array& x, bool upper) {
 Array det(const Array& x) {
   const Call call("linalg.det", {{"x", x}});
   const Array diagonal = pivots(call, x);
-  // The plain product is the more exact, unless it leaves the dtype's range on the way.
+  // The plain product is the more exact, unless it leaves the dtype's range on the way. Both forms are
+  // computed, because to choose one the host would have to wait.
   const Array steps = abs(cumulative_prod(diagonal, -1));
   const Array in_range = all(isfinite(steps) & (steps >= finfo(x.dtype()).smallest_normal), -1);
   const SlogdetResult split = sign_and_logarithm(diagonal);

@@ -13,11 +13,54 @@ using detail::Call;
 using detail::joined;
 using detail::part;
 
-// The batch of matrices x as [count, rows, columns], where the batch is broadcast to `batch`.
-Array as_batch(const Call& call, const Array& x, const Shape& batch) {
+// The matrices x broadcast to `batch`, and their shape as [count, rows, columns].
+std::pair<Array, Shape> spread(const Call& call, const Array& x, const Shape& batch) {
   const Shape matrix = part(x.shape(), x.shape().size() - 2, x.shape().size());
-  return reshaped(call, broadcast_view(call, x, joined(batch, matrix)),
-                  joined({detail::product(batch, 0, batch.size())}, matrix));
+  return {broadcast_view(call, x, joined(batch, matrix)),
+          joined({detail::product(batch, 0, batch.size())}, matrix)};
+}
+
+Array as_batch(const Call& call, const Array& x, const Shape& batch) {
+  const auto [matrices, shape] = spread(call, x, batch);
+  return reshaped(call, matrices, shape);
+}
+
+// The elements that as_batch copies.
+std::int64_t spelled_out(const Call& call, const Array& x, const Shape& batch) {
+  const auto [matrices, shape] = spread(call, x, batch);
+  return detail::reshaped_view(matrices, shape) ? 0 : matrices.size();
+}
+
+// a @ b with no matrix repeated: an axis of the batch that only a has joins its rows, and one that only b
+// has joins its columns. The result is not contiguous.
+Array folded_product(const Call& call, const Array& a, const Array& b, const Shape& batch) {
+  const auto padded = [&](const Array& x) {
+    return broadcast_view(call, x, joined(Shape::filled(batch.size() + 2 - x.shape().size(), 1), x.shape()));
+  };
+  const Array left = padded(a);
+  const Array right = padded(b);
+  Dims shared, rows, columns;
+  for (std::size_t axis = 0; axis < batch.size(); ++axis) {
+    const std::int64_t on_left = left.shape()[axis];
+    (on_left == right.shape()[axis] ? shared
+     : on_left != 1                 ? rows
+                                    : columns)
+        .push_back(static_cast<std::int64_t>(axis));
+  }
+  const std::int64_t row = std::ssize(batch);
+  const std::int64_t column = row + 1;
+  const Dims outer = joined(shared, rows);
+  const Dims order = joined(joined(outer, {row}), joined(columns, {column}));
+  const Array tall = detail::permuted(left, order);
+  const Array wide = detail::permuted(right, order);
+  const std::size_t split = outer.size() + 1;
+  const Array product =
+      matmul(lanes(call, tall, shared.size(), split), lanes(call, wide, shared.size(), split));
+  Dims back = order;
+  for (std::size_t i = 0; i < order.size(); ++i)
+    back[static_cast<std::size_t>(order[i])] = static_cast<std::int64_t>(i);
+  const Shape shape = joined(part(tall.shape(), 0, split), part(wide.shape(), split, order.size()));
+  return detail::permuted(reshaped(call, product, shape), back);
 }
 
 // The two operands with the axis of their vectors last.
@@ -59,6 +102,12 @@ Array matmul(const Array& x1, const Array& x2) {
   if (k == 0) return filled(call, std::move(shape), dtype, 0);
   Array result = call.allocate(std::move(shape), dtype);
   if (result.size() == 0) return result;
+  // Only a batch of several axes can need a copy. Folding takes a second result instead.
+  if (batch.size() > 1 && std::max(spelled_out(call, a, batch) - a.size(),
+                                   spelled_out(call, b, batch) - b.size()) > result.size()) {
+    store(call, reshaped(call, result, joined(batch, {m, n})), folded_product(call, a, b, batch));
+    return result;
+  }
   const std::array extents{detail::product(batch, 0, batch.size()), m, n};
   const std::array strides{m * n, n, std::int64_t{1}};
   call.launch(kernel::Matmul{}, {as_batch(call, a, batch).view(), as_batch(call, b, batch).view()},
@@ -128,7 +177,14 @@ Array vecdot(const Array& x1, const Array& x2, std::int64_t axis) {
   const Call call("vecdot", {{"x1", x1}, {"x2", x2}});
   const DType dtype = promote(call, x1, x2, dtypes::numeric);
   const auto [a, b] = vectors(call, x1, x2, axis);
-  return sum((dtypes::complex_floating.contains(a.dtype()) ? conj(a) : a) * b, -1, dtype);
+  const Array left = dtypes::complex_floating.contains(a.dtype()) ? conj(a) : a;
+  const Shape terms = broadcast_shapes(a.shape(), b.shape());
+  if (detail::checked_size(terms, dtype) - a.size() <= b.size() || terms.size() == max_ndim)
+    return sum(left * b, -1, dtype);
+  // Each vector meets many others, so the terms would take far more memory than the operands do.
+  const Array products =
+      matmul(detail::with_new_axis(left, a.shape().size() - 1), detail::with_new_axis(b, b.shape().size()));
+  return reshaped(call, products, part(terms, 0, terms.size() - 1));
 }
 
 Array linalg::cross(const Array& x1, const Array& x2, std::int64_t axis) {

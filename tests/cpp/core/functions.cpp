@@ -191,6 +191,36 @@ TEST_CASE("products contract the axes that they name") {
   CHECK_THROWS_AS(matmul(a, a), ValueError);
 }
 
+TEST_CASE("a product over broadcast batches does not spell them out") {
+  const auto peak_bytes = [](const auto& work) {
+    const Ledger ledger;
+    work();
+    return ledger.counts().peak_bytes;
+  };
+  const std::pair<Shape, Shape> cases[] = {{{6, 1, 2, 90}, {5, 90, 3}},
+                                           {{5, 2, 90}, {6, 1, 90, 3}},
+                                           {{4, 5, 1, 90}, {5, 90, 2}},
+                                           {{3, 2, 1, 1, 2, 90}, {1, 2, 1, 4, 90, 1}}};
+  for (const auto& shapes : cases) {
+    const Array a = counting(shapes.first);
+    const Array b = counting(shapes.second);
+    const Array rows = expand_dims(a, -2);
+    const Array columns = expand_dims(b.mT(), -3);
+    const Array expected = sum(rows * columns, -1);
+    CHECK(matmul(a, b).shape() == expected.shape());
+    CHECK(matmul(a, b).is_contiguous());
+    CHECK(values(matmul(a, b)) == values(expected));
+    CHECK(vecdot(rows, columns).shape() == expected.shape());
+    CHECK(values(vecdot(rows, columns)) == values(expected));
+    const std::size_t enough = a.nbytes() + b.nbytes() + 2 * expected.nbytes();
+    CHECK(peak_bytes([&] { matmul(a, b); }) <= enough);
+    CHECK(peak_bytes([&] { vecdot(rows, columns); }) <= enough);
+  }
+  const Array imaginary = counting({4, 1, 3}) * std::complex(0.0, 1.0);
+  CHECK(values(imag(vecdot(imaginary, counting({5, 3})))) ==
+        values(-vecdot(counting({4, 1, 3}), counting({5, 3}))));
+}
+
 TEST_CASE("factors multiply back to their matrix") {
   const Array a = make({2, 2}, {4, 1, 1, 3});
   const Array identity = eye(2, gpu());
