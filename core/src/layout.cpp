@@ -73,6 +73,14 @@ void erase_at(Dims& dims, std::size_t position) {
   dims.pop_back();
 }
 
+void require_an_axis(const Call& call, const Array& x) {
+  if (x.ndim() == 0) call.fail<ValueError>("needs at least one dimension. Add one with xp.reshape(x, (1,)).");
+}
+
+void require_matrices(const Call& call, const Array& x) {
+  if (x.ndim() < 2) call.fail<ValueError>("needs at least 2 dimensions, and x has shape ", x.shape(), ".");
+}
+
 std::size_t resolve_axis(const Call& call, std::int64_t axis, std::size_t ndim) {
   const auto count = static_cast<std::int64_t>(ndim);
   if (axis < -count || axis >= count) {

@@ -26,6 +26,10 @@ Dims joined(Dims front, const Dims& back);
 void insert_at(Dims& dims, std::size_t position, std::int64_t value);
 void erase_at(Dims& dims, std::size_t position);
 
+/// They throw ValueError if x has fewer dimensions than one, or than two.
+void require_an_axis(const Call& call, const Array& x);
+void require_matrices(const Call& call, const Array& x);
+
 /// The axis counted from 0. Throws AxisError.
 std::size_t resolve_axis(const Call& call, std::int64_t axis, std::size_t ndim);
 

@@ -57,7 +57,7 @@ Array norm_of_matrices(const Call& call, const Array& x, const MatrixOrder& ord)
 }
 
 Array diagonal_of(const Call& call, const Array& x, std::int64_t offset) {
-  if (x.ndim() < 2) call.fail<ValueError>("needs at least 2 dimensions, and x has shape ", x.shape(), ".");
+  require_matrices(call, x);
   return detail::as_read_only(detail::diagonal_view(x, offset));
 }
 

@@ -135,7 +135,7 @@ Array& detail::matmul_in_place(Array& x1, const Array& x2) {
 
 Array matrix_transpose(const Array& x) {
   const Call call("matrix_transpose", {{"x", x}});
-  if (x.ndim() < 2) call.fail<ValueError>("needs at least 2 dimensions, and x has shape ", x.shape(), ".");
+  require_matrices(call, x);
   return view_or_copy(call, detail::with_axis_moved(x, x.shape().size() - 1, x.shape().size() - 2));
 }
 

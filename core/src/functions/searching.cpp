@@ -53,7 +53,7 @@ Array count_nonzero(const Array& x, const Axes& axis, bool keepdims) {
 
 std::vector<Array> nonzero(const Array& x) {
   const Call call("nonzero", {{"x", x}});
-  if (x.ndim() == 0) call.fail<ValueError>("needs at least one dimension. Add one with xp.reshape(x, (1,)).");
+  require_an_axis(call, x);
   return detail::coordinates(true_positions(call, as_dtype(call, x, bool_)), x.shape());
 }
 

@@ -43,7 +43,7 @@ Array running_total(const char* name, kernel::Scan::Op op, const Array& x, std::
   const DType dtype = accumulator_dtype(call, x.dtype(), requested);
   if (!axis && x.ndim() > 1)
     call.fail<ValueError>("needs axis= for an array with ", x.ndim(), " dimensions.");
-  if (x.ndim() == 0) call.fail<ValueError>("needs at least one dimension. Add one with xp.reshape(x, (1,)).");
+  require_an_axis(call, x);
   const std::size_t along = resolve_axis(call, axis.value_or(0), x.shape().size());
   const std::int64_t initial = include_initial ? 1 : 0;
   Shape shape = x.shape();

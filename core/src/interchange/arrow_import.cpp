@@ -143,14 +143,6 @@ void check_offsets(const Field& field, const Node& node, std::int64_t first, std
     malformed(field, "has a null buffer where it needs ", last, " bytes");
 }
 
-Data make_data(std::shared_ptr<const Field> field, Node root, DeviceRef device,
-               std::shared_ptr<void> memory) {
-  const auto contents = std::make_shared<Contents>(
-      Contents{std::move(field), std::move(root), std::move(device), std::move(memory)});
-  if (!contents->device->info().host_readable) contents->ready = current_stream(contents->device).record();
-  return Data(contents);
-}
-
 Data import_data(std::shared_ptr<const Field> field, Owned<ArrowDeviceArray> array,
                  const DeviceFinder& find) {
   if (!array) malformed(*field, "was released, or moved away");
@@ -161,32 +153,10 @@ Data import_data(std::shared_ptr<const Field> field, Owned<ArrowDeviceArray> arr
                    std::make_shared<Owned<ArrowDeviceArray>>(std::move(array)));
 }
 
-Owned<ArrowDeviceArray> on_cpu(Owned<ArrowArray> array) {
-  Owned<ArrowDeviceArray> placed;
-  array.move_to(&placed->array);
-  placed->device_type = device_type::cpu;
-  placed->device_id = -1;
-  return placed;
-}
-
 Data::Data(Owned<ArrowSchema> schema, Owned<ArrowDeviceArray> array, const DeviceFinder& find)
     : Data(import_data(import_field(std::move(schema)), std::move(array), find)) {}
 
 Data::Data(Owned<ArrowSchema> schema, Owned<ArrowArray> array, const DeviceFinder& find)
     : Data(std::move(schema), on_cpu(std::move(array)), find) {}
 
-const DeviceRef& Data::device() const { return contents_->device; }
-std::int64_t Data::length() const { return contents_->root.length; }
-const std::string& Data::format() const { return contents_->field->text; }
-
 }  // namespace xpsim::arrow
-
-namespace xpsim::detail {
-
-const std::shared_ptr<const ArrowContents>& contents_of(const arrow::Data& data) { return data.contents_; }
-
-void ArrowContents::await() const {
-  if (ready) current_stream(device).wait(*ready);
-}
-
-}  // namespace xpsim::detail
