@@ -48,10 +48,12 @@ unsigned features_of(std::string_view function) {
 void refuse_features(std::string_view what, unsigned features) {
   const unsigned missing = flags.disabled & features;
   if ((missing & valid_flags) != 0) throw ValueError(flags.problem);
-  const char* needed = (missing & boolean_indexing) != 0        ? "boolean_indexing"
-                       : (missing & data_dependent_shapes) != 0 ? "data_dependent_shapes"
-                       : (missing & linalg_extension) != 0      ? "the linalg extension"
-                                                                : "the fft extension";
+  // The standard's names for them, as in capabilities().
+  const char* needed = (missing & boolean_indexing) != 0 ? "boolean indexing (boolean_indexing)"
+                       : (missing & data_dependent_shapes) != 0
+                           ? "data-dependent shapes (data_dependent_shapes)"
+                       : (missing & linalg_extension) != 0 ? "the linalg extension"
+                                                           : "the fft extension";
   detail::fail<Error>(what, " needs ", needed, ", which the flags have disabled.");
 }
 

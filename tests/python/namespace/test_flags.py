@@ -121,6 +121,14 @@ def test_data_dependent_shapes_can_be_disabled():
     assert capabilities == {"boolean indexing": True, "data-dependent shapes": False, "max dimensions": 64}
 
 
+@pytest.mark.parametrize("capability", ["boolean indexing", "data-dependent shapes"])
+def test_a_refusal_names_the_capability_and_its_flag(capability):
+    flag = capability.replace(" ", "_").replace("-", "_")
+    x = xp.ones(2)
+    with xp.ArrayAPIStrictFlags(**{flag: False}), pytest.raises(RuntimeError, match=f"{capability}.*{flag}"):
+        xp.unique_values(x[x > 0])
+
+
 def test_boolean_indexing_can_be_disabled():
     xp.set_array_api_strict_flags(boolean_indexing=False)
     x = xp.ones(2)
