@@ -180,6 +180,12 @@ void Call::notify(void (Observer::*step)(const Activity&), ActivityKind kind, st
 
 void Call::refuse_dtype(DType dtype) const {
   const DType other = substitute(info(), dtype);
+  if (dtypes::complex_floating.contains(dtype) && !dtypes::complex_floating.contains(other)) {
+    fail<UnsupportedDTypeError>(
+        "needs ", dtype, ", which ", info().name,
+        " does not support. It has no complex dtype: keep the real and imaginary parts in two "
+        "arrays, or do this step on the CPU.");
+  }
   if (const std::string_view op = op_; op == "to_device" || op == "from_dlpack") {  // They have no dtype=.
     fail<UnsupportedDTypeError>("needs ", dtype, ", which ", info().name, " does not support. Use ", other,
                                 ": cast the array first, with astype(x, ", other, ").");

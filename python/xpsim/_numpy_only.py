@@ -155,6 +155,8 @@ def value_advice(expected: str, value: object) -> str:
         return " Use one of the namespace's, such as xp.float32 or x.dtype."
     if "Python scalar" in expected and (kind is _core.Array or (from_numpy and kind.__name__ != "ndarray")):
         return " Convert it with float(), int(), bool() or complex()."
+    if kind.__module__.startswith("_pytest.") and kind.__name__.startswith("Approx"):
+        return " Compare float(x) with pytest.approx(), or use xpsim.testing.assert_close()."
     if "array" in expected and (from_numpy or kind in (bool, int, float, complex, list, tuple)):
         return " Convert it with xp.asarray(value, device=device)."
     return ""

@@ -61,7 +61,7 @@ void report_fault(const Place& place) {
     }
     report << ".\n";
   }
-  report << "Only kernels and copies can use a device address. Copy the data to the host first.\n";
+  report << "Copy the data to the host first. In a kernel, use a Span argument in place of a pointer.\n";
   report.send();
 }
 

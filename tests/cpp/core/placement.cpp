@@ -78,6 +78,12 @@ TEST_CASE("a dtype that the device lacks is refused on every way in") {
   CHECK(asarray(counting({1}), small, float32).dtype() == float32);
 }
 
+TEST_CASE("a real dtype is not advised in place of a complex one") {
+  const DeviceRef real_only = define_device("real_only", {.without_dtypes = {complex64, complex128}});
+  CHECK_THROWS_WITH(ones({1}, real_only, complex64), ContainsSubstring("It has no complex dtype"));
+  CHECK_THROWS_WITH(ones({1}, device("no_x64"), complex128), ContainsSubstring("Use complex64"));
+}
+
 TEST_CASE("a transfer is a copy") {
   const Array x = counting({2});
   const Array moved = x.to_device(device("device2"));

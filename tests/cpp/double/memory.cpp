@@ -97,6 +97,14 @@ TEST_CASE("a fault stops the program with its report, behind Catch2's handler") 
   CHECK_THAT(death.output, Says("xpsim: the host touched memory on device1") && Says("offset 4"));
 }
 
+TEST_CASE("a kernel that captures a device address faults, and is told to take a span") {
+  const Stream stream(gpu());
+  DeviceBuffer<int> buffer(stream, 4);
+  const auto captures = [address = buffer.data()](std::size_t i) { touch(address + i); };
+  const auto run = [&] { launch(stream, 4, captures); };
+  CHECK_THAT(run, FaultsOnDeviceMemory("In a kernel, use a Span"));
+}
+
 TEST_CASE("any other fault, and a raised signal, still stop the program with no report") {
   static const void* volatile const nowhere = reinterpret_cast<void*>(64);
   for (const Code& crash : {Code([] { touch(nowhere); }), Code([] { raise(SIGSEGV); })}) {

@@ -79,3 +79,10 @@ def test_advice_is_for_what_is_missing_and_names_what_exists():
 def test_numpy_integers_serve_as_sizes_axes_and_indices():
     one = np.int64(1)
     assert xp.sum(xp.zeros((one, one + 1)), axis=one)[one - 1].shape == ()
+
+
+def test_comparing_with_approx_says_what_to_write():
+    total = xp.sum(xp.ones(2))
+    with pytest.raises(TypeError, match=r"Compare float\(x\) with pytest.approx"):
+        assert total == pytest.approx(2)
+    assert float(total) == pytest.approx(2)
