@@ -6,8 +6,9 @@ from collections.abc import Generator
 
 import pytest
 
-from xpsim import _core
+from xpsim import _alias, _core
 from xpsim._report import baseline_file
+from xpsim._report.terminal import NO_DEVICE_USED
 
 from .body import observed
 from .results import Results, stable_id
@@ -73,7 +74,13 @@ class Baseline:
         passed = {test: r["counts"] for test, r in self.results.by_test.items() if r["outcome"] == "passed"}
         changed = {test: counts for test, counts in passed.items() if counts != self.recorded.get(test)}
         accepted = {test: c for test, c in changed.items() if self.updates or test not in self.recorded}
-        if fell := len(changed) - len(accepted):
+        fell = len(changed) - len(accepted)
+        if passed and not _alias.is_active() and not any(any(c.values()) for c in passed.values()):
+            self.summary.append(NO_DEVICE_USED)
+            if fell:  # Otherwise a job that lost --xpsim would pass for ever.
+                self.summary.append(f"The run fails, because {fell} of the tests did in {self.path.name}.")
+                session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        elif fell:
             self.summary.append(f"Counts fell in {fell} of the tests. --xpsim-baseline-update records that.")
         if not accepted:
             return

@@ -1,10 +1,12 @@
 """Each test starts the seed's sequence afresh, so that it repeats alone, in any order and under xdist."""
 
+import os
 from collections.abc import Generator
 
 import pytest
 
 from xpsim import _alias, _core
+from xpsim.sim import _substitute
 
 _SEED = pytest.StashKey[int]()
 _VARIED = pytest.StashKey[bool]()
@@ -46,6 +48,8 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
         varied or _alias.is_active() or "xpsim_device" in getattr(item, "fixturenames", ())
     ):
         advice = f"Repeat this with XPSIM_SEED={seed}"
+        if device1 := os.environ.get(_substitute.VARIABLE):
+            advice += f"\nIn this run, device1 behaves as {device1}."  # Its errors say only "device1".
         if hasattr(report.longrepr, "addsection"):
             report.longrepr.addsection("xpsim", advice)  # type: ignore[union-attr]
         else:

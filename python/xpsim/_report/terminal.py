@@ -4,6 +4,7 @@ from xpsim import _core
 
 from .summary import COUNT_OF, Record, loop_note, where
 
+NO_DEVICE_USED = "No test used a device. A suite written for array-api-strict needs --xpsim too."
 _LINES_SHOWN = 10
 _CALLERS_SHOWN = 3
 
@@ -24,7 +25,7 @@ def _counted_row(place: Record, callee: Record | None = None) -> str:
 def render(report: Record) -> list[str]:
     totals = report["totals"]
     if not any(totals.values()):
-        return ["No test used a device. A suite written for array-api-strict needs --xpsim too."]
+        return [NO_DEVICE_USED]
     counts = ", ".join(f"{name}={count}" for name, count in totals.items() if name != "peak_bytes")
     text = [f"In all: {counts}; the highest memory peak is {_core.format_bytes(totals['peak_bytes'])}."]
     if report["lines"]:

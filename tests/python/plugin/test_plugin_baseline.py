@@ -46,6 +46,24 @@ def test_xdist_records_the_same_file_and_finds_growth_wherever_the_file_is(proje
     assert "syncs from 2 to 5" in project.run("--xpsim-baseline", str(outside), a="5", status=1)
 
 
+def test_a_run_that_lost_the_alias_fails_and_says_so(project):
+    source = """
+        import array_api_strict as xp
+
+        def test_reads():
+            float(xp.ones((), device=xp.Device("device1")))
+
+        def test_uses_no_device():
+            pass
+    """
+    project.write(source, header="")
+    assert "needs --xpsim" not in project.run(OPTION, "--xpsim")
+    output = project.run(OPTION, status=1)
+    assert "needs --xpsim" in output
+    assert "--xpsim-baseline-update" not in output
+    project.run(OPTION, "-k", "no_device")
+
+
 def test_an_interrupted_run_changes_nothing(project):
     project.write(TESTS)
     project.run(OPTION)

@@ -49,6 +49,11 @@ def test_the_default_dtype_of_cpu_suits_device1_only_where_the_library_shares_it
     assert "UnsupportedDTypeError" in project.run("--xpsim-device=no_float64", status=1)
 
 
+def test_a_failure_names_the_profile_even_with_no_header(project):
+    project.write(SUITE_FOR_STRICT, header="")
+    assert "device1 behaves as mps_like" in project.run("-q", "--xpsim-device=mps_like", status=1)
+
+
 def test_a_projects_device_reaches_xdist_workers(project):
     project.write(SUITE_FOR_STRICT, header="")
     project.write('[tool.xpsim.devices.tiny]\nmemory = "8 B"\n', "pyproject.toml", header="")
