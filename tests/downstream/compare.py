@@ -37,6 +37,8 @@ def run_suite(suite, record, *options):
     command += ["-p", "outcomes", f"--write-outcomes={record}", "--pyargs", suite, "-k", "array_api_strict"]
     if suite.startswith("scipy"):
         command += ["-m", "array_api_backends and not slow"]
+    if suite.startswith("array_api_extra"):  # Its own settings, which its tests rely on, are not installed.
+        command += ["-W", "error::DeprecationWarning"]
     path = os.pathsep.join(filter(None, [str(Path(__file__).resolve().parent), os.environ.get("PYTHONPATH")]))
     environment = {**os.environ, "SCIPY_ARRAY_API": "1", "PYTHONPATH": path}
     status = subprocess.run([*command, *options], cwd=record.parent, env=environment).returncode
