@@ -85,7 +85,7 @@ Call::Call(Site site, const char* op) : op_(op), site_(site) {
     if (thread.named_site.file != nullptr) site_ = thread.named_site;
     // Under an embedding, a line of C++ is never the user's.
     if (embedding().caller != nullptr) site_ = {};
-    scope_ = current_scope();
+    held_scope_ = current_scope();
   }
   thread.call = this;
 }
@@ -147,8 +147,8 @@ void Call::place(const DeviceRef& device, bool unplaced) {
 void Call::find_stream() {
   if (outer_ != nullptr && outer_->device() == *device_) {
     stream_ = outer_->stream_;
-  } else if (scope_) {
-    stream_ = scoped_stream(scope_.get(), *device_);
+  } else if (scope()) {
+    stream_ = scoped_stream(scope().get(), *device_);
   }
 }
 
@@ -175,7 +175,7 @@ void Call::notify(void (Observer::*step)(const Activity&), ActivityKind kind, st
   if (info().host_readable && (kind == Kind::sync || kind == Kind::to_host || kind == Kind::to_device))
     return;
   const Activity activity{kind, op_, **device_, bytes};
-  for_each_observer(scope_.get(), [&](Observer& observer) { (observer.*step)(activity); });
+  for_each_observer(scope().get(), [&](Observer& observer) { (observer.*step)(activity); });
 }
 
 void Call::refuse_dtype(DType dtype) const {

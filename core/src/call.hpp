@@ -68,14 +68,15 @@ class Call {
   StreamHandle stream() const { return stream_ != nullptr ? stream_->handle() : nullptr; }
   /// Null for the default stream.
   const Stream* named_stream() const { return stream_; }
-  const ScopeRef& scope() const { return scope_; }
+  const ScopeRef& scope() const { return *scope_; }
   const Origin* origin() const { return origin_; }
   Site site() const { return site_; }
 
   /// Makes this call, and those inside it, a person's look at the data: no observer sees it, and the
   /// device's memory limit does not stop it. Only for a call on a given stream.
   void make_unseen() {
-    scope_ = nullptr;
+    held_scope_ = nullptr;
+    scope_ = &held_scope_;
     unseen_ = true;
   }
   bool unseen() const { return unseen_; }
@@ -112,9 +113,9 @@ class Call {
   /// Does `work` as an activity on this device that observers may stop, and then record.
   template <class Work>
   void observed(ActivityKind kind, std::size_t bytes, Work&& work) const {
-    if (scope_) notify(&Observer::check, kind, bytes);
+    if (scope()) notify(&Observer::check, kind, bytes);
     work();
-    if (scope_) notify(&Observer::record, kind, bytes);
+    if (scope()) notify(&Observer::record, kind, bytes);
   }
 
   /// The same for an activity that has no work of its own.
@@ -138,7 +139,8 @@ class Call {
   const DeviceRef* device_ = nullptr;
   const Origin* origin_ = nullptr;
   const Stream* stream_ = nullptr;
-  ScopeRef scope_;
+  ScopeRef held_scope_;  // Only the outermost call holds it.
+  const ScopeRef* scope_ = &held_scope_;
   bool unseen_ = false;
 };
 
