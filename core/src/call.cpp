@@ -169,15 +169,6 @@ void Call::apply_op_rules(std::span<const Argument> arguments) const {
   }
 }
 
-void Call::notify(void (Observer::*step)(const Activity&), ActivityKind kind, std::size_t bytes) const {
-  using Kind = ActivityKind;
-  // The host neither waits for its own memory nor transfers it.
-  if (info().host_readable && (kind == Kind::sync || kind == Kind::to_host || kind == Kind::to_device))
-    return;
-  const Activity activity{kind, op_, **device_, bytes};
-  for_each_observer(scope().get(), [&](Observer& observer) { (observer.*step)(activity); });
-}
-
 void Call::refuse_dtype(DType dtype) const {
   const DType other = substitute(info(), dtype);
   if (dtypes::complex_floating.contains(dtype) && !dtypes::complex_floating.contains(other)) {

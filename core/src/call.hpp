@@ -113,9 +113,9 @@ class Call {
   /// Does `work` as an activity on this device that observers may stop, and then record.
   template <class Work>
   void observed(ActivityKind kind, std::size_t bytes, Work&& work) const {
-    if (scope()) notify(&Observer::check, kind, bytes);
+    if (scope() && scope()->may_refuse) notify<&Observer::check>(kind, bytes);
     work();
-    if (scope()) notify(&Observer::record, kind, bytes);
+    if (scope()) notify<&Observer::record>(kind, bytes);
   }
 
   /// The same for an activity that has no work of its own.
@@ -130,7 +130,16 @@ class Call {
   void apply_op_rules(std::span<const Argument> arguments) const;
   void place(const DeviceRef& device, bool unplaced);
   void find_stream();
-  void notify(void (Observer::*step)(const Activity&), ActivityKind kind, std::size_t bytes) const;
+
+  template <void (Observer::*step)(const Activity&)>
+  void notify(ActivityKind kind, std::size_t bytes) const {
+    using enum ActivityKind;
+    // The host neither waits for its own memory nor transfers it.
+    if ((kind == sync || kind == to_host || kind == to_device) && info().host_readable) return;
+    const Activity activity{kind, op_, **device_, bytes};
+    for_each_observer(scope().get(), [&](Observer& observer) { (observer.*step)(activity); });
+  }
+
   [[noreturn]] void refuse_dtype(DType dtype) const;
 
   const char* op_ = nullptr;

@@ -19,6 +19,7 @@ Scope::Scope(std::shared_ptr<const Scope> outer, Setting value)
     : parent(std::move(outer)), setting(std::move(value)) {
   const auto* observer = std::get_if<std::shared_ptr<Observer>>(&setting);
   if (observer != nullptr && *observer == nullptr) fail<ValueError>("A scope's observer must not be null.");
+  may_refuse = (parent && parent->may_refuse) || (observer != nullptr && (*observer)->may_refuse());
   living_scopes.fetch_add(1, std::memory_order_relaxed);
 }
 

@@ -68,15 +68,15 @@ LedgerEvent event_for(const Activity& activity) {
   return {activity.kind, activity.op, activity.device.name(), activity.bytes, caller_site()};
 }
 
-Recorder::Recorder(std::size_t events_kept, const Limits& limits)
-    : events_kept_(events_kept), limits_(limits) {
-#define XPSIM_ROW(name, kind, meaning) has_limits_ = has_limits_ || limits.name.has_value();
+bool Recorder::may_refuse() const {
+#define XPSIM_ROW(name, kind, meaning) \
+  if (limits_.name) return true;
   XPSIM_DETAIL_COUNTS(XPSIM_ROW)
 #undef XPSIM_ROW
+  return false;
 }
 
 void Recorder::check(const Activity& activity) {
-  if (!has_limits_) return;
   const Counter counter = counter_of(activity.kind);
   const std::optional<std::uint64_t>& limit = limits_.*counter.limit;
   if (!limit || !is_counted(activity)) return;

@@ -21,8 +21,10 @@ LedgerEvent event_for(const Activity& activity);
 
 class Recorder : public Observer {
  public:
-  explicit Recorder(std::size_t events_kept, const Limits& limits = {});
+  explicit Recorder(std::size_t events_kept, const Limits& limits = {})
+      : events_kept_(events_kept), limits_(limits) {}
 
+  bool may_refuse() const override;
   void check(const Activity& activity) override;
   void record(const Activity& activity) override;
   void freed(const Device& device, std::size_t bytes) noexcept override;
@@ -56,7 +58,6 @@ class Recorder : public Observer {
 
   const std::size_t events_kept_;
   const Limits limits_;
-  bool has_limits_ = false;
   bool keeps_timeline_ = false;
   // By kind. It repeats counts_ for those who hold no mutex.
   std::array<std::atomic<std::uint64_t>, static_cast<std::size_t>(ActivityKind::allocate)> events_counted_{};

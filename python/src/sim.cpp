@@ -203,6 +203,8 @@ class Watcher final : public Observer {
  public:
   explicit Watcher(py::handle function) : function_(function), owner_(keep_alive(Ref::to(function.ptr()))) {}
 
+  bool may_refuse() const override { return false; }
+
   void record(const Activity& activity) override {
     const bool frequent = activity.kind == ActivityKind::launch || activity.kind == ActivityKind::allocate;
     if (frequent || !detail::is_counted(activity)) return;

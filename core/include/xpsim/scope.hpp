@@ -24,6 +24,7 @@ struct Scope {
 
   std::shared_ptr<const Scope> parent;
   Setting setting;
+  bool may_refuse;  ///< Whether an observer in the chain may.
 };
 using ScopeRef = std::shared_ptr<const Scope>;
 

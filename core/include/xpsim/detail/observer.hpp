@@ -24,6 +24,9 @@ class Observer {
   Observer& operator=(const Observer&) = delete;
   virtual ~Observer() = default;
 
+  /// Whether check() can throw. It is asked once, and if no observer's can, that step is left out.
+  virtual bool may_refuse() const { return true; }
+
   /// Called first, on every observer. Throwing stops the activity, and no observer then records it.
   virtual void check(const Activity& /*activity*/) {}
 
