@@ -61,6 +61,7 @@ void Suite::run(std::string_view group, std::string_view name, Callback<void> bo
   std::string check(group);
   if (!name.empty()) check.append(".").append(name);
   if (!options.only.empty() && !names_it(options.only, group, check)) return;
+  std::erase_if(unmatched, [&](const std::string& chosen) { return chosen == group || chosen == check; });
 
   // A case draws the same inputs whichever other checks run.
   cases_of_check_ = check == check_ ? cases_of_check_ + 1 : 0;
@@ -183,8 +184,9 @@ xpsim::contract::Report xpsim::detail::check_contract(Device& device, const cont
   require_groups(options.may_lack);
   Suite suite(device, options, user_kernel);
   for (const Group& group : groups) group.check(suite);
-  if (suite.report.cases == 0) {
-    throw ValueError("Options::only selects no check that applies to " + device.name() + ".");
+  if (!suite.unmatched.empty()) {
+    throw ValueError("Options::only has \"" + suite.unmatched.front() +
+                     "\", which is no check that applies to " + device.name() + ".");
   }
   return std::move(suite.report);
 }

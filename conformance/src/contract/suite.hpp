@@ -67,6 +67,7 @@ class Suite {
   const Options& options;
   const detail::CudaLauncher user_kernel_on_cuda;
   Report report;
+  std::vector<std::string> unmatched = options.only;  ///< Those that have selected no case so far.
 
  private:
   std::uint64_t bits();

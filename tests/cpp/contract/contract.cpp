@@ -245,4 +245,6 @@ TEST_CASE("a finding repeats for its seed, whichever other checks run") {
 TEST_CASE("a misspelt check is refused") {
   CHECK_THROWS_WITH(verdict(Faulty(nullptr), "sorts"), ContainsSubstring("Its groups are memory, copy"));
   CHECK_THROWS_AS(verdict(Faulty(nullptr), "map.plus"), ValueError);
+  CHECK_THROWS_WITH(contract::check(*device("cpu"), {.only = {"iota", "map.plus"}}),
+                    ContainsSubstring("map.plus"));
 }
