@@ -5,9 +5,12 @@
 #include <xpsim/detail/message.hpp>
 #include <xpsim/detail/operation.hpp>
 
+#include "simulated/detector_lock.hpp"
+
 namespace xpsim::detail {
 namespace {
 
+using simulated::DetectorLock;
 using Kind = ActivityKind;
 constexpr auto relaxed = std::memory_order_relaxed;
 
@@ -80,15 +83,16 @@ void Recorder::check(const Activity& activity) {
   const Counter counter = counter_of(activity.kind);
   const std::optional<std::uint64_t>& limit = limits_.*counter.limit;
   if (!limit || !is_counted(activity)) return;
-  std::unique_lock lock(mutex_);
-  const std::uint64_t reached =
-      activity.kind == Kind::allocate ? held_bytes_ + activity.bytes : counts_.*counter.count + 1;
+  std::uint64_t reached = 0;
+  {
+    const DetectorLock lock;
+    reached = activity.kind == Kind::allocate ? held_bytes_ + activity.bytes : counts_.*counter.count + 1;
+  }
   if (reached <= *limit) return;
-  lock.unlock();
   const std::string message =
       join({activity.op, "() at ", to_string(caller_site()), " goes over the budget of ", counter.name, "=",
             *limit, ".\n  ", explain_excess(activity, reached)});
-  lock.lock();
+  const DetectorLock lock;
   if (first_excess_.empty()) first_excess_ = message;
   throw BudgetError(message);
 }
@@ -100,7 +104,7 @@ void Recorder::record(const Activity& activity) {
   // The line is found first, because that may wait for the embedding's lock.
   const bool kept = events_counted_[static_cast<std::size_t>(activity.kind)].load(relaxed) < events_kept_;
   const Site site = kept ? caller_site() : Site{};
-  const std::lock_guard lock(mutex_);
+  const DetectorLock lock;
   if (keeps_timeline_) ++(next_step().*count);
   events_counted_[static_cast<std::size_t>(activity.kind)].store(++(counts_.*count), relaxed);
   if (counts_.*count > events_kept_) return;
@@ -111,21 +115,23 @@ void Recorder::record(const Activity& activity) {
 }
 
 void Recorder::record_allocation(const Activity& activity) {
-  std::unique_lock lock(mutex_);
-  held_bytes_ += activity.bytes;
-  if (keeps_timeline_) next_step();
-  if (held_bytes_ <= counts_.peak_bytes) return;
-  const std::uint64_t peak = counts_.peak_bytes = held_bytes_;
+  std::uint64_t peak = 0;
+  {
+    const DetectorLock lock;
+    held_bytes_ += activity.bytes;
+    if (keeps_timeline_) next_step();
+    if (held_bytes_ <= counts_.peak_bytes) return;
+    peak = counts_.peak_bytes = held_bytes_;
+  }
   if (events_kept_ == 0) return;
-  lock.unlock();
   LedgerEvent event = event_for(activity);
-  lock.lock();
+  const DetectorLock lock;
   if (peak == counts_.peak_bytes) peak_event_ = std::move(event);
 }
 
 void Recorder::freed(const Device& device, std::size_t bytes) noexcept {
   if (device.info().host_readable) return;
-  const std::lock_guard lock(mutex_);
+  const DetectorLock lock;
   held_bytes_ -= bytes;
 }
 
@@ -146,12 +152,12 @@ Counts& Recorder::next_step() {
 }
 
 Counts Recorder::counts() const {
-  const std::lock_guard lock(mutex_);
+  const DetectorLock lock;
   return counts_;
 }
 
 std::vector<LedgerEvent> Recorder::events() const {
-  const std::lock_guard lock(mutex_);
+  const DetectorLock lock;
   std::vector<LedgerEvent> events;
   events.reserve(events_.size());
   for (const StoredEvent& event : events_) {
@@ -161,17 +167,17 @@ std::vector<LedgerEvent> Recorder::events() const {
 }
 
 std::optional<LedgerEvent> Recorder::peak_event() const {
-  const std::lock_guard lock(mutex_);
+  const DetectorLock lock;
   return peak_event_;
 }
 
 std::string Recorder::first_excess() const {
-  const std::lock_guard lock(mutex_);
+  const DetectorLock lock;
   return first_excess_;
 }
 
 std::vector<Counts> Recorder::timeline() const {
-  const std::lock_guard lock(mutex_);
+  const DetectorLock lock;
   return timeline_;
 }
 

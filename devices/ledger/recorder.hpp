@@ -4,7 +4,6 @@
 #include <array>
 #include <atomic>
 #include <deque>
-#include <mutex>
 #include <set>
 
 #include <xpsim/ledger.hpp>
@@ -16,7 +15,7 @@ inline bool is_counted(const Activity& activity) {
   return activity.kind == ActivityKind::unplaced || !activity.device.info().host_readable;
 }
 
-/// The activity with the user's line. Hold no mutex.
+/// The activity with the user's line. Hold no lock.
 LedgerEvent event_for(const Activity& activity);
 
 class Recorder : public Observer {
@@ -59,9 +58,10 @@ class Recorder : public Observer {
   const std::size_t events_kept_;
   const Limits limits_;
   bool keeps_timeline_ = false;
-  // By kind. It repeats counts_ for those who hold no mutex.
+  // By kind. It repeats counts_ for those who hold no lock.
   std::array<std::atomic<std::uint64_t>, static_cast<std::size_t>(ActivityKind::allocate)> events_counted_{};
-  mutable std::mutex mutex_;
+
+  // The rest need the DetectorLock.
   Counts counts_;
   std::uint64_t held_bytes_ = 0;
   std::deque<StoredEvent> events_;

@@ -1,4 +1,4 @@
-// The lock on the bookkeeping of protected memory and of the race checker.
+// The lock on the bookkeeping of protected memory, the race checker and the ledger.
 #pragma once
 
 #include <atomic>
