@@ -18,15 +18,18 @@ float rounded(float value, int dropped_bits) {
   return std::bit_cast<float>((std::bit_cast<std::uint32_t>(value) + unit / 2) & ~(unit - 1));
 }
 
+// JAX asks for full precision in the product inside pinv. vecdot is a matrix product only for some shapes,
+// and must not round by its shapes.
+bool keeps_full_precision(std::string_view op) { return op == "linalg.pinv" || op.ends_with("vecdot"); }
+
 class RoundedMatmul final : public DeviceWrapper {
  public:
   RoundedMatmul(const DeviceRef& inner, int mantissa_bits)
       : DeviceWrapper(inner), dropped_bits_(23 - mantissa_bits) {}
 
   void launch(const Kernel& kernel, StreamHandle stream) override {
-    // JAX asks for full precision in the product inside pinv.
     if (!std::holds_alternative<kernel::Matmul>(kernel.family) ||
-        real_dtype(kernel.writes[0].dtype) != float32 || std::string_view(kernel.name) == "linalg.pinv") {
+        real_dtype(kernel.writes[0].dtype) != float32 || keeps_full_precision(kernel.name)) {
       return inner().launch(kernel, stream);
     }
     const Scratch left(inner(), kernel.reads[0].dtype, kernel.reads[0].shape);

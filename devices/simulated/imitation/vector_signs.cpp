@@ -13,13 +13,14 @@ namespace {
 struct Vectors {
   const View* columns = nullptr;
   const View* rows = nullptr;
+  bool triangular_rows = false;  // The zeros under the diagonal stay positive, as in LAPACK's R.
 };
 
 Vectors vectors_of(const Kernel& kernel) {
   using Kind = kernel::Factorise::Kind;
   const auto* factorise = std::get_if<kernel::Factorise>(&kernel.family);
   if (factorise == nullptr || kernel.writes.size() < 2) return {};
-  if (factorise->kind == Kind::qr) return {&kernel.writes[0], &kernel.writes[1]};
+  if (factorise->kind == Kind::qr) return {&kernel.writes[0], &kernel.writes[1], true};
   if (factorise->kind == Kind::svd) return {&kernel.writes[1], &kernel.writes[2]};
   return {&kernel.writes[1], nullptr};
 }
@@ -30,7 +31,7 @@ class VariedVectorSigns final : public DeviceWrapper {
 
   void launch(const Kernel& kernel, StreamHandle stream) override {
     inner().launch(kernel, stream);
-    const auto [columns, rows] = vectors_of(kernel);
+    const auto [columns, rows, triangular_rows] = vectors_of(kernel);
     if (columns == nullptr) return;
     const std::int64_t count =
         rows != nullptr ? std::min(columns->shape[2], rows->shape[1]) : columns->shape[2];
@@ -39,19 +40,23 @@ class VariedVectorSigns final : public DeviceWrapper {
       const auto certain = static_cast<std::int64_t>(variation.below(static_cast<std::size_t>(count)));
       for (std::int64_t vector = 0; vector < count; ++vector) {
         if (vector != certain && variation.below(2) == 0) continue;
-        negate(*columns, matrix, 2, vector);
-        if (rows != nullptr) negate(*rows, matrix, 1, vector);
+        negate(*columns, matrix, 2, vector, 0);
+        if (rows != nullptr) negate(*rows, matrix, 1, vector, triangular_rows ? vector : 0);
       }
     }
   }
 
  private:
-  // The vector at `position` along `axis` of a batch of matrices.
-  void negate(const View& batch, std::int64_t matrix, std::size_t axis, std::int64_t position) const {
-    const std::int64_t offset = matrix * batch.strides[0] + position * batch.strides[axis];
+  // The vector at `position` along `axis` of a batch of matrices, from its element `first` on.
+  void negate(const View& batch, std::int64_t matrix, std::size_t axis, std::int64_t position,
+              std::int64_t first) const {
+    const std::size_t along = 3 - axis;
+    const std::int64_t offset =
+        matrix * batch.strides[0] + position * batch.strides[axis] + first * batch.strides[along];
+    const std::array shape{batch.shape[along] - first};
     const std::array vector{View{
         static_cast<std::byte*>(batch.address) + offset * static_cast<std::int64_t>(itemsize(batch.dtype)),
-        batch.dtype, batch.shape.subspan(3 - axis, 1), batch.strides.subspan(3 - axis, 1)}};
+        batch.dtype, shape, batch.strides.subspan(along, 1)}};
     inner().launch({"negative", vector, vector, kernel::Map{ElementwiseOp::negative}}, nullptr);
   }
 };

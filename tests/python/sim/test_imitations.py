@@ -155,3 +155,19 @@ def test_the_seed_repeats_a_run():
         for seed in ("7", "7", "8")
     )
     assert first == again != other
+
+
+@pytest.mark.parametrize("vecdot", [xp.vecdot, xp.linalg.vecdot])
+@pytest.mark.parametrize("rows", [1, 4])
+def test_vecdot_keeps_its_precision_however_much_it_broadcasts(vecdot, rows):
+    device = xp.Device("jax_like")
+    dots = vecdot(xp.full((rows, 1, 8), 1 + 2**-12, device=device), xp.ones((1, 4, 8), device=device))
+    assert xp.all(dots == 8 + 2**-9)
+
+
+@pytest.mark.parametrize("shape", [(4, 4), (5, 3), (3, 5)])
+def test_varied_signs_leave_no_negative_zero_under_the_diagonal_of_r(shape):
+    x = xp.asarray(np.random.default_rng(0).normal(size=(8, *shape)), device=xp.Device("hostile"))
+    q, r = xp.linalg.qr(x, mode="complete")
+    assert not xp.any(xp.signbit(xp.tril(r, k=-1)))
+    assert xp.max(xp.abs(q @ r - x)) < 1e-12
