@@ -77,9 +77,11 @@ class Baseline:
         fell = len(changed) - len(accepted)
         if passed and not _alias.is_active() and not any(any(c.values()) for c in passed.values()):
             self.summary.append(NO_DEVICE_USED)
-            if fell:  # Otherwise a job that lost --xpsim would pass for ever.
-                self.summary.append(f"The run fails, because {fell} of the tests did in {self.path.name}.")
+            # Otherwise a job that lost --xpsim would pass for ever, or record nothing but zeros.
+            if lost := sum(test in self.recorded for test in changed):
+                self.summary.append(f"The run fails, because {lost} of the tests did in {self.path.name}.")
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED
+                return
         elif fell:
             self.summary.append(f"Counts fell in {fell} of the tests. --xpsim-baseline-update records that.")
         if not accepted:

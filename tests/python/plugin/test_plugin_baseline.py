@@ -58,6 +58,7 @@ def test_a_run_that_lost_the_alias_fails_and_says_so(project):
     """
     project.write(source, header="")
     assert "needs --xpsim" not in project.run(OPTION, "--xpsim")
+    assert "Recorded" not in project.run(OPTION, "--xpsim-baseline-update", status=1)
     output = project.run(OPTION, status=1)
     assert "needs --xpsim" in output
     assert "--xpsim-baseline-update" not in output
