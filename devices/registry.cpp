@@ -164,9 +164,7 @@ void choose_host_defaults_once() {
 // It stays a device of its own, so a suite that uses both it and its model still has two.
 DeviceRef device1_like(std::string_view model) {
   if (DeviceRef real = cuda::device_named(model)) return real;
-  const Entry& entry = entry_named(model);
-  choose_host_defaults(&entry);
-  const Profile profile = detail::resolve(entry.profile, {});
+  const Profile profile = detail::resolve(entry_named(model).profile, {});
   return registry().add("device1", profile, Registry::Reuse::same_name_and_profile).device;
 }
 
@@ -239,12 +237,19 @@ DeviceRef define_device(std::string_view name, const Profile& profile) {
     fail<ValueError>("The device \"", name,
                      "\" is already defined with other properties. Choose another name.");
   }
+  if (name == variable("XPSIM_DEVICE1")) choose_host_defaults(&entry);
   return entry.device;
 }
 
 std::optional<Profile> profile_of(const Device& device) {
   const Entry* entry = registry().find_if([&](const Device& known) { return &known == &device; });
-  return entry != nullptr ? std::optional(entry->profile) : std::nullopt;
+  if (entry == nullptr) return std::nullopt;
+  Profile profile = entry->profile;  // The host may have taken other defaults.
+  const DeviceInfo& info = device.info();
+  profile.default_real = info.default_real;
+  profile.default_integer = info.default_integer;
+  profile.default_index = info.default_index;
+  return profile;
 }
 
 void detail::set_device_loader(void (*load)()) { loader.store(load); }

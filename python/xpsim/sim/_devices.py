@@ -26,9 +26,9 @@ def default_device(device: Device | str) -> AbstractContextManager[Device]:
 def define_device(name: str, *, like: Device | str = "device1", **properties: object) -> Device:
     """Make a simulated device that differs from `like` in the given properties.
 
-    ``xpsim devices --properties`` lists them. `without_dtypes`, `missing_ops` and `host_fallback_ops` add to
-    the lists of `like`. ``Device(name)`` then finds the device, and it pickles with its definition. The same
-    definition again gives the same device; another one under that name raises ValueError.
+    ``xpsim devices --properties`` lists them. A list adds to that of `like`. ``Device(name)`` then finds the
+    device, and it pickles with its definition. The same definition again gives the same device; another one
+    under that name raises ValueError.
     """
     if not isinstance(name, str):
         raise TypeError(f"A device's name is a string, not {type(name).__name__}.")

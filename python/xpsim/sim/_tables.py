@@ -22,8 +22,8 @@ def _text(key: str, value: object) -> str:
 
 
 def _plain_properties() -> dict[str, object]:
-    # device1 itself may be behaving as another device.
-    return {**properties("cpu"), "dlpack_type": properties("device2")["dlpack_type"]}
+    # device1 itself may be behaving as another device, and cpu may have that one's defaults.
+    return {**properties("device2"), "default_real": "float64"}
 
 
 def device_table(names: Iterable[str]) -> Table:

@@ -142,6 +142,14 @@ def test_cpu_shares_the_defaults_of_a_library_that_has_one_set(model, defaults):
     assert python(asking, XPSIM_DEVICE1=model).replace("xpsim.", "") == f"{defaults} float64"
 
 
+def test_cpu_takes_the_defaults_when_the_model_is_defined_and_says_so():
+    program = (
+        "from xpsim import sim; xp.ones(1); sim.define_device('late', like='mps_like');"
+        "print(xp.ones(1).dtype == xp.float32, sim.properties('cpu')['default_real'])"
+    )
+    assert python(program, XPSIM_DEVICE1="late") == "True float32"
+
+
 def test_capabilities_follow_the_default_device_and_device1():
     asking = "print(xp.__array_namespace_info__().capabilities()['data-dependent shapes'])"
     assert python(asking, XPSIM_DEVICE1="jax_like") == "True"
