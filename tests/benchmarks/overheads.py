@@ -57,7 +57,7 @@ def operations_on_two_streams(count):
         stream.synchronize()
 
 
-def streams(count):
+def streams_in_turn(count):
     """All live at once, and each waits for the main stream, works and is waited for."""
     main, x = sim.current_stream(GPU), xp.ones(4, device=GPU)
     sides = [sim.Stream(GPU) for _ in range(count)]
@@ -66,6 +66,21 @@ def streams(count):
         with side:
             x += 1.0
         main.wait(side.record())
+    main.synchronize()
+
+
+def streams_side_by_side(count):
+    """Three times, all wait for the main stream, write their own part of one array, and are waited for."""
+    main, x = sim.current_stream(GPU), xp.ones(count, device=GPU)
+    sides = [sim.Stream(GPU) for _ in range(count)]
+    for _ in range(3):
+        ready = main.record()
+        for i, side in enumerate(sides):
+            side.wait(ready)
+            with side:
+                x[i] = 2.0
+        for side in sides:
+            main.wait(side.record())
     main.synchronize()
 
 
@@ -98,7 +113,8 @@ def main():
         operations: 20_000,
         live_arrays: 20_000,
         operations_on_two_streams: 2_000,
-        streams: 100,
+        streams_in_turn: 1_000,
+        streams_side_by_side: 1_000,
     }
     for job, small in jobs.items():
         before, after = best_seconds(lambda job=job, n=small: job(n), lambda job=job, n=small: job(10 * n))

@@ -52,6 +52,9 @@ struct Footprint {
   /// Of a view that is not empty, whose address is `offset` bytes into its allocation.
   static Footprint of(const View& view, std::size_t offset);
 
+  /// From its first byte to its last.
+  Run hull() const { return {first.begin, first.end + pattern.reach()}; }
+
   /// Whether it is all of an allocation of that size.
   bool fills(std::size_t bytes) const { return first.begin == 0 && first.end == bytes && pattern.empty(); }
 };

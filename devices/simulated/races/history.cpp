@@ -21,23 +21,22 @@ auto first_after(Pieces& pieces, std::size_t byte) {
 
 std::optional<Conflict> History::conflict(const Footprint& footprint, bool writes, const Position& stream,
                                           const Timeline& timeline) const {
-  for (const auto* lanes : {&writes_, &reads_}) {
-    if (lanes == &reads_ && !writes) break;
-    for (const auto& [track, lane] : *lanes) {
-      const Epoch horizon = timeline.horizon(stream, track);
-      if (lane.latest <= horizon) continue;
-      if (auto found = search(lane.contiguous, {}, footprint, horizon)) return found;
-      for (const auto& [pattern, pieces] : lane.strided) {
-        if (auto found = search(pieces, pattern, footprint, horizon)) return found;
-      }
+  const auto search_lane = [&](Track track, const Lane& lane) -> std::optional<Conflict> {
+    const Epoch horizon = timeline.horizon(stream, track);
+    if (lane.latest <= horizon) return std::nullopt;
+    if (auto found = search(lane.contiguous, {}, footprint, horizon)) return found;
+    for (const auto& [pattern, pieces] : lane.strided) {
+      if (auto found = search(pieces, pattern, footprint, horizon)) return found;
     }
-  }
-  return std::nullopt;
+    return std::nullopt;
+  };
+  if (auto found = writes_.first_near(footprint.hull(), search_lane)) return found;
+  return writes ? reads_.first_near(footprint.hull(), search_lane) : std::nullopt;
 }
 
 std::optional<Conflict> History::search(const Pieces& pieces, const Pattern& pattern,
                                         const Footprint& footprint, Epoch horizon) {
-  const std::size_t end = footprint.first.end + footprint.pattern.reach();
+  const std::size_t end = footprint.hull().end;
   std::size_t from = footprint.first.begin - std::min(footprint.first.begin, pattern.reach());
   while ((from = next_candidate(footprint, pattern, from)) < end) {
     const auto next = first_after(pieces, from);
@@ -57,7 +56,7 @@ std::optional<Conflict> History::search(const Pieces& pieces, const Pattern& pat
 }
 
 void History::add(const Footprint& footprint, const Access& access, Tick tick) {
-  Lane& lane = (access.writes ? writes_ : reads_)[tick.track];
+  Lane& lane = (access.writes ? writes_ : reads_).covering(tick.track, footprint.hull());
   lane.latest = tick.epoch;
   if (footprint.pattern.empty() || lane.strided_pieces >= most_strided_pieces) {
     footprint.pattern.any_run(footprint.first, [&](Run run) {
@@ -113,9 +112,9 @@ void History::cut(Pieces& pieces, Run run) {
 
 void History::forget(Run run) {
   for (auto* lanes : {&reads_, &writes_}) {
-    for (auto& [track, lane] : *lanes) cut(lane.contiguous, run);
-    std::erase_if(*lanes, [](const auto& entry) {
-      return entry.second.contiguous.empty() && entry.second.strided.empty();
+    lanes->erase_if([&](Track, Lane& lane) {
+      cut(lane.contiguous, run);
+      return lane.contiguous.empty() && lane.strided.empty();
     });
   }
 }
@@ -128,24 +127,23 @@ void History::clear() {
 void History::drop_finished(const Timeline& timeline) {
   if (std::exchange(host_waits_seen_, timeline.host_waits()) == timeline.host_waits()) return;
   for (auto* lanes : {&reads_, &writes_}) {
-    std::erase_if(*lanes,
-                  [&](const auto& entry) { return timeline.finished({entry.first, entry.second.latest}); });
+    lanes->erase_if([&](Track track, const Lane& lane) { return timeline.finished({track, lane.latest}); });
   }
 }
 
 void History::declare_use(std::shared_ptr<Position> stream, const Timeline& timeline) {
   if (std::find(users_.begin(), users_.end(), stream) != users_.end()) return;
   std::erase_if(users_, [&](const std::shared_ptr<Position>& user) {
-    if (user->retired) join(work_of_past_users_, user->awaited);
+    if (user->retired) work_of_past_users_.include(user->awaited);
     return user->retired;
   });
-  std::erase_if(work_of_past_users_, [&](const Tick& tick) { return timeline.finished(tick); });
+  work_of_past_users_.forget([&](Tick tick) { return timeline.finished(tick); });
   users_.push_back(std::move(stream));
 }
 
 Clock History::declared_work(Timeline& timeline) const {
   Clock work = work_of_past_users_;
-  for (const auto& user : users_) join(work, timeline.record(*user));
+  for (const auto& user : users_) work.include(timeline.record(*user));
   return work;
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "simulated/races/footprint.hpp"
+#include "simulated/races/lanes.hpp"
 #include "simulated/races/timeline.hpp"
 #include "simulated/races/usage.hpp"
 
@@ -80,7 +81,7 @@ class History {
   static std::optional<Conflict> search(const Pieces& pieces, const Pattern& pattern,
                                         const Footprint& footprint, Epoch horizon);
 
-  std::map<Track, Lane> reads_, writes_;
+  Lanes<Lane> reads_, writes_;
   std::uint64_t host_waits_seen_ = 0;
   std::vector<std::shared_ptr<Position>> users_;
   Clock work_of_past_users_;

@@ -213,7 +213,7 @@ void RaceChecker::wait(StreamHandle stream, EventHandle event) {
   const Mark& mark = mark_of(event);
   inner().wait(inner_stream(stream), mark.inner.get());
   const DetectorLock lock;
-  join(queue(stream).awaited, mark.clock);
+  queue(stream).awaited.include(mark.clock);
 }
 
 void RaceChecker::synchronize(EventHandle event) {
@@ -296,7 +296,7 @@ std::optional<Race> RaceChecker::race_of_free(const Block& block, Queue& stream)
   auto found = find_conflict(block, all, true, stream, timeline_);
   if (found && block.usage.spilled) {
     Position patient = stream;
-    join(patient.awaited, block.usage.history->declared_work(timeline_));
+    patient.awaited.include(block.usage.history->declared_work(timeline_));
     found = find_conflict(block, all, true, patient, timeline_);
   }
   if (!found) return std::nullopt;

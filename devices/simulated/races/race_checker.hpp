@@ -48,7 +48,6 @@ class RaceChecker final : public DeviceWrapper, public std::enable_shared_from_t
 
  private:
   struct Queue : Position {
-    std::uint64_t number = 0;
     std::shared_ptr<void> inner;
     std::weak_ptr<Queue> self;
   };

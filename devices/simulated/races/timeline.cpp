@@ -3,48 +3,27 @@
 #include <algorithm>
 
 namespace xpsim::simulated {
-namespace {
-
-template <class Iterator>
-Iterator seek(Iterator first, Iterator last, Track track) {
-  return std::partition_point(first, last, [track](const Tick& tick) { return tick.track < track; });
-}
-
-Clock::iterator include(Clock& clock, Clock::iterator from, Tick tick) {
-  if (from != clock.end() && from->track != tick.track) from = seek(from, clock.end(), tick.track);
-  if (from == clock.end() || from->track != tick.track) return clock.insert(from, tick);
-  from->epoch = std::max(from->epoch, tick.epoch);
-  return from;
-}
-
-}  // namespace
-
-void join(Clock& clock, const Clock& other) {
-  auto next = clock.begin();
-  for (const Tick& tick : other) next = include(clock, next, tick) + 1;
-}
 
 Epoch Timeline::horizon(const Position& stream, Track track) const {
-  const auto tick = seek(stream.awaited.begin(), stream.awaited.end(), track);
   return std::max({tracks_[track].finished, track == stream.last.track ? stream.last.epoch : 0,
-                   tick != stream.awaited.end() && tick->track == track ? tick->epoch : 0});
+                   stream.awaited.at(track)});
 }
 
 Clock Timeline::record(Position& stream) {
-  std::erase_if(stream.awaited, [this](const Tick& tick) { return finished(tick); });
+  stream.awaited.compact(stream.number, [this](Tick tick) { return finished(tick); });
   Clock event = stream.awaited;
-  if (stream.last.track != Position::no_track) include(event, event.begin(), stream.last);
+  if (stream.last.track != Position::no_track) event.include(stream.last);
   stream.epoch_seen = true;
   return event;
 }
 
 void Timeline::finish(const Clock& event) {
-  for (const Tick& tick : event) finish(tick);
+  event.finish_each([this](Tick tick) { finish(tick); });
 }
 
 void Timeline::finish(Position& stream) {
   finish(stream.awaited);
-  stream.awaited.clear();
+  stream.awaited = {};
   if (stream.last.track != Position::no_track) finish(stream.last);
   stream.epoch_seen = true;
 }
@@ -77,22 +56,16 @@ void Timeline::start_epoch(Position& stream) {
   Track track = stream.last.track;
   const bool has_worked = track != Position::no_track;
   if (!has_worked || tracks_[track].latest != stream.last.epoch) {
-    if (has_worked) include(stream.awaited, stream.awaited.begin(), stream.last);
-    const std::optional<Track> followed = followed_track(stream);
-    track = followed ? *followed : idle_track();
+    if (has_worked) stream.awaited.include(stream.last);
+    const std::optional<Tick> followed = stream.awaited.find([this](Tick tick) {
+      return !tracks_[tick.track].reserved && tick.epoch == tracks_[tick.track].latest;
+    });
+    track = followed ? followed->track : idle_track();
     // It runs beside the stream that took its track. Each further loss would lengthen its clock.
     tracks_[track].reserved = has_worked && !followed;
   }
   stream.last = {track, ++tracks_[track].latest};
   stream.epoch_seen = false;
-}
-
-std::optional<Track> Timeline::followed_track(const Position& stream) const {
-  for (const Tick& tick : stream.awaited) {
-    const TrackState& state = tracks_[tick.track];
-    if (!state.reserved && tick.epoch == state.latest) return tick.track;
-  }
-  return std::nullopt;
 }
 
 Track Timeline::idle_track() {

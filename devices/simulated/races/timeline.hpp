@@ -8,30 +8,17 @@
 
 #include <cstdint>
 #include <limits>
-#include <optional>
 #include <vector>
 
+#include "simulated/races/clock.hpp"
+
 namespace xpsim::simulated {
-
-using Track = std::uint32_t;
-using Epoch = std::uint64_t;
-
-/// The work on a track up to and including an epoch.
-struct Tick {
-  Track track;
-  Epoch epoch;
-};
-
-/// Sorted by track. What the host has waited for may be left out, because all later work follows it.
-using Clock = std::vector<Tick>;
-
-/// Raises `clock` to include `other`.
-void join(Clock& clock, const Clock& other);
 
 /// Where a stream stands. One that has done nothing stands where the host does.
 struct Position {
   static constexpr Track no_track = std::numeric_limits<Track>::max();
-  Tick last{no_track, 0};  ///< Of its own latest access.
+  std::uint64_t number = 0;  ///< Its name in reports; 0 is the default stream.
+  Tick last{no_track, 0};    ///< Of its own latest access.
   bool epoch_seen = true;
   bool retired = false;
   Clock awaited{};
@@ -81,7 +68,6 @@ class Timeline {
   };
 
   void start_epoch(Position& stream);
-  std::optional<Track> followed_track(const Position& stream) const;
   Track idle_track();
   void finish(Tick tick);
 

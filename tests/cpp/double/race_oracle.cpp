@@ -34,6 +34,8 @@ class Program {
     // Some programs spend long on one stream, and some order nearly everything.
     alone_until_ = below(steps / 2);
     care_ = below(5);
+    // And some have enough streams for their clocks to be shared.
+    if (below(3) == 0) most_streams_ = 9;
   }
 
   ~Program() {
@@ -44,7 +46,7 @@ class Program {
   /// Returns the first step on which the two disagree.
   std::optional<int> run(std::array<int, 2>& verdicts) {
     for (step_ = 0; step_ < steps; ++step_) {
-      if (step_ >= alone_until_ && (streams_.size() == 1 || below(10) == 0)) renew_stream();
+      if (step_ >= alone_until_ && (streams_.size() + 2 < most_streams_ || below(10) == 0)) renew_stream();
       const Queue& on = any_stream();
       if (below(5) < care_) order(on);
       const std::optional<Outcome> outcome = access(on);
@@ -79,8 +81,8 @@ class Program {
   }
 
   void renew_stream() {
-    if (streams_.size() == 4) {
-      const auto old = streams_.begin() + 1 + below(3);
+    if (streams_.size() == most_streams_) {
+      const auto old = streams_.begin() + 1 + below(most_streams_ - 1);
       last_events_.push_back(old->stream.record());
       events_.emplace_back(last_events_.back(), *old->past);
       streams_.erase(old);
@@ -200,6 +202,7 @@ class Program {
   DeviceRef device_;
   std::mt19937 random_;
   int step_ = 0, alone_until_ = 0, care_ = 0;
+  std::size_t most_streams_ = 4;
   std::vector<Queue> streams_;
   std::vector<std::pair<Event, Past>> events_;
   std::vector<Event> last_events_;  // Of the streams that have gone.

@@ -262,6 +262,43 @@ TEST_CASE("streams that all stay alive cost the checker a fixed amount each") {
   for (const Stream& side : sides) side.synchronize();
 }
 
+TEST_CASE_METHOD(DeviceFixture,
+                 "many streams side by side share one clock, and a forgotten one still races") {
+  const Stream main = current_stream(gpu());
+  constexpr std::size_t count = 1'000;
+  DeviceBuffer<int> parts(main, count);
+  std::vector<Stream> sides;
+  for (std::size_t i = 0; i < count; ++i) sides.emplace_back(gpu());
+  const auto write_part = [&](const Stream& stream, std::size_t i) {
+    launch(stream, 1, Assign{}, parts.slice_mut(i % count, i % count + 1), 1);
+  };
+  // Each round moves every stream on to the part that its neighbour wrote.
+  std::size_t shift = 0;
+  const auto fan_out = [&] {
+    const Event ready = main.record();
+    ++shift;
+    for (std::size_t i = 0; i < count; ++i) {
+      sides[i].wait(ready);
+      write_part(sides[i], i + shift);
+    }
+  };
+  const auto round = [&](int) {
+    fan_out();
+    for (const Stream& side : sides) main.wait(side.record());
+  };
+  CHECK(heap_growth(4, round) < std::ptrdiff_t{count} * 2'000);
+
+  fan_out();
+  for (std::size_t i = 0; i < count; ++i) {
+    if (i != 500) main.wait(sides[i].record());
+  }
+  sides[0].wait(main.record());
+  CHECK_NOTHROW(write_part(sides[0], 499 + shift));
+  CHECK_THROWS_AS(write_part(sides[0], 500 + shift), RaceError);
+  sides[500].synchronize();
+  sides[0].synchronize();
+}
+
 TEST_CASE_METHOD(DeviceFixture, "threads with a stream each share a device and an input") {
   const Array input = ones({16}, gpu());
   current_stream(gpu()).synchronize();
