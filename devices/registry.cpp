@@ -4,6 +4,7 @@
 #include <cctype>
 #include <cstdlib>
 #include <deque>
+#include <map>
 #include <mutex>
 #include <tuple>
 
@@ -49,12 +50,13 @@ class Registry {
 
   const Entry& add(std::string_view name, const Profile& profile, Reuse reuse) {
     const std::lock_guard lock(mutex_);
-    for (const Entry& entry : entries_) {
-      if (entry.device->name() == name && (reuse == Reuse::same_name || entry.profile == profile))
-        return entry;
+    for (auto [next, end] = by_name_.equal_range(name); next != end; ++next) {
+      if (reuse == Reuse::same_name || next->second->profile == profile) return *next->second;
     }
     const DeviceInfo info = detail::info_for(std::string(name), profile, static_cast<int>(entries_.size()));
-    return entries_.emplace_back(Entry{profile, detail::assemble_device(info, profile)});
+    const Entry& entry = entries_.emplace_back(Entry{profile, detail::assemble_device(info, profile)});
+    by_name_.emplace(entry.device->name(), &entry);
+    return entry;
   }
 
   template <class Test>
@@ -66,22 +68,28 @@ class Registry {
     return nullptr;
   }
 
-  const Entry* find(std::string_view name) const {
-    return find_if([&](const Device& device) { return device.name() == name; });
+  /// The first of that name, or the one that is `device` if that is given.
+  const Entry* find(std::string_view name, const Device* device = nullptr) const {
+    const std::lock_guard lock(mutex_);
+    for (auto [next, end] = by_name_.equal_range(name); next != end; ++next) {
+      if (device == nullptr || next->second->device.get() == device) return next->second;
+    }
+    return nullptr;
   }
 
   std::vector<std::string> names() const {
+    const std::lock_guard lock(mutex_);
     std::vector<std::string> names;
-    find_if([&](const Device& device) {
-      if (std::find(names.begin(), names.end(), device.name()) == names.end()) names.push_back(device.name());
-      return false;
-    });
+    for (const Entry& entry : entries_) {
+      if (by_name_.lower_bound(entry.device->name())->second == &entry) names.push_back(entry.device->name());
+    }
     return names;
   }
 
  private:
   mutable std::mutex mutex_;
   std::deque<Entry> entries_;
+  std::multimap<std::string_view, const Entry*> by_name_;  // Only device1 has several.
 };
 
 // Never destroyed: arrays in other static objects may outlive it.
@@ -242,7 +250,7 @@ DeviceRef define_device(std::string_view name, const Profile& profile) {
 }
 
 std::optional<Profile> profile_of(const Device& device) {
-  const Entry* entry = registry().find_if([&](const Device& known) { return &known == &device; });
+  const Entry* entry = registry().find(device.name(), &device);
   if (entry == nullptr) return std::nullopt;
   Profile profile = entry->profile;  // The host may have taken other defaults.
   const DeviceInfo& info = device.info();

@@ -156,11 +156,11 @@ Counts Recorder::counts() const {
   return counts_;
 }
 
-std::vector<LedgerEvent> Recorder::events() const {
+std::vector<LedgerEvent> Recorder::events(std::size_t first) const {
   const DetectorLock lock;
   std::vector<LedgerEvent> events;
-  events.reserve(events_.size());
-  for (const StoredEvent& event : events_) {
+  for (std::size_t i = first; i < events_.size(); ++i) {
+    const StoredEvent& event = events_[i];
     events.push_back({event.kind, event.op, *event.device, event.bytes, {event.file, event.line}});
   }
   return events;

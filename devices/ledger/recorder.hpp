@@ -29,7 +29,7 @@ class Recorder : public Observer {
   void freed(const Device& device, std::size_t bytes) noexcept override;
 
   Counts counts() const;
-  std::vector<LedgerEvent> events() const;
+  std::vector<LedgerEvent> events(std::size_t first = 0) const;
   std::optional<LedgerEvent> peak_event() const;
 
   /// The message of the first BudgetError, or nothing.

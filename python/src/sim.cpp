@@ -252,7 +252,7 @@ void define_observers(py::module_& module) {
         return std::make_shared<Recorder>(keeps_events ? Ledger::events_kept : 0, limits_from(limits));
       }))
       .def("counts", [](const Recorder& self) { return plain(self.counts()); })
-      .def("events", [](const Recorder& self) { return plain(self.events()); })
+      .def("events", [](const Recorder& self, std::size_t first) { return plain(self.events(first)); })
       .def("peak_event", [](const Recorder& self) { return plain(self.peak_event()); })
       .def("keep_timeline", &Recorder::keep_timeline)
       .def("timeline", [](const Recorder& self) { return plain(self.timeline()); })

@@ -40,6 +40,7 @@ class Ledger(Handle):
     """What happened inside a `record` or `budget` block. Work and memory on ``cpu`` are not counted."""
 
     _made_by = "sim.record() or sim.budget()"
+    _converted: tuple[int, list[LedgerEvent]] = (0, [])
 
     syncs = _Count()
     """The times that the host waited: a scalar read, a shape from data, a copy to the host."""
@@ -57,7 +58,12 @@ class Ledger(Handle):
     @property
     def events(self) -> list[LedgerEvent]:
         """The syncs, transfers, launches and unplaced arrays in order: the first 50,000 of each kind."""
-        return [event_from(row) for row in self._handle.events()]
+        # A loop may ask again and again. A new list each time it grows leaves earlier answers as they were.
+        count, events = self._converted
+        if rows := self._handle.events(count):
+            events = events + [event_from(row) for row in rows]
+            self._converted = count + len(rows), events
+        return events if count or rows else []
 
     @property
     def peak_event(self) -> LedgerEvent | None:

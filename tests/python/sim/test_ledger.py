@@ -135,3 +135,15 @@ def test_a_flood_of_launches_hides_no_sync():
         float(x)
     events = ledger.events
     assert (ledger.launches, len(events), events[-1].kind) == (60_000, 50_001, "sync")
+
+
+def test_events_may_be_read_again_and_again_as_the_ledger_grows():
+    x = xp.ones(3, device=xp.Device("device1"))
+    with sim.record() as ledger:
+        assert ledger.events == []
+        x + 1
+        earlier = ledger.events
+        x * 2
+    assert [event.op for event in earlier] == ["add"]
+    assert [event.op for event in ledger.events] == ["add", "multiply"]
+    assert ledger.events is ledger.events
