@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "embedding.hpp"
+#include "exceptions.hpp"
 #include "gil.hpp"
 #include "imported.hpp"
 
@@ -44,18 +45,6 @@ bool is_array_layer(const std::string& module) {
          ((is_in(module, "array_api_compat") || is_in(module, "array_api_extra")) && !is_in(module, "tests"));
 }
 
-/// An array may be freed, and its line asked for, while an exception is on its way up.
-class ErrorSetAside {
- public:
-  ErrorSetAside() { PyErr_Fetch(&type_, &value_, &traceback_); }
-  ErrorSetAside(const ErrorSetAside&) = delete;
-  ErrorSetAside& operator=(const ErrorSetAside&) = delete;
-  ~ErrorSetAside() { PyErr_Restore(type_, value_, traceback_); }
-
- private:
-  PyObject *type_ = nullptr, *value_ = nullptr, *traceback_ = nullptr;
-};
-
 CodeFacts learn(PyFrameObject* frame, PyCodeObject* code) {
   static auto& files = *new std::unordered_set<std::string>;  // A Site's file lives for ever.
   const Ref path(PyUnicode_AsEncodedString(code->co_filename, "utf-8", "backslashreplace"));
@@ -70,6 +59,7 @@ CodeFacts& facts_of(PyFrameObject* frame) {
   void* known = nullptr;
   if (index < 0 || PyUnstable_Code_GetExtra(owner.get(), index, &known) < 0) throw PythonError{};
   if (known != nullptr) return *static_cast<CodeFacts*>(known);
+  // An array may be freed, and its line asked for, while an exception is on its way up.
   const ErrorSetAside pending;
   auto facts = std::make_unique<CodeFacts>(learn(frame, code));
   if (PyUnstable_Code_SetExtra(owner.get(), index, facts.get()) < 0) throw PythonError{};

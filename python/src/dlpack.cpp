@@ -6,6 +6,8 @@
 #include <xpsim/devices.hpp>
 #include <xpsim/functions/creation.hpp>
 
+#include "exceptions.hpp"
+#include "gil.hpp"
 #include "imported.hpp"
 #include "interchange.hpp"
 #include "setup.hpp"
@@ -136,11 +138,9 @@ PyObject* import_array(Args a) {
 /// A producer's callback may run Python code: not once Python is going, nor with an exception set.
 void release_beside_python(detail::Release release, void* object) {
   if (Py_IsInitialized() == 0) return;
-  if (PyGILState_Check() == 0) return release(object);
-  PyObject *type = nullptr, *value = nullptr, *traceback = nullptr;
-  PyErr_Fetch(&type, &value, &traceback);
+  if (!holds_gil()) return release(object);
+  const ErrorSetAside pending;
   release(object);
-  PyErr_Restore(type, value, traceback);
 }
 
 void define_device_types(PyObject* module) {

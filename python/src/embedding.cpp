@@ -60,7 +60,7 @@ void set_task_scope(ScopeRef scope) {
   const Ref token(PyContextVar_Set(scope_variable, value.get()));
 }
 
-void* unlock() { return on_python_thread() && PyGILState_Check() != 0 ? PyEval_SaveThread() : nullptr; }
+void* unlock() { return on_python_thread() && holds_gil() ? PyEval_SaveThread() : nullptr; }
 
 void relock(void* state) {
   if (state != nullptr) take_gil_or_sleep([&] { PyEval_RestoreThread(static_cast<PyThreadState*>(state)); });
@@ -68,7 +68,7 @@ void relock(void* state) {
 
 void poll() {
   if (!on_python_thread()) return;
-  if (PyGILState_Check() == 0) {
+  if (!holds_gil()) {
     // Getting the GIL back from a busy thread takes milliseconds, so ask seldom.
     thread_local std::chrono::steady_clock::time_point next;
     const auto now = std::chrono::steady_clock::now();
