@@ -63,7 +63,7 @@ class Ledger(Handle):
         if rows := self._handle.events(count):
             events = events + [event_from(row) for row in rows]
             self._converted = count + len(rows), events
-        return events if count or rows else []
+        return events or []  # Never the class's own empty list.
 
     @property
     def peak_event(self) -> LedgerEvent | None:
