@@ -7,6 +7,7 @@ from html import escape
 from pathlib import Path
 
 from xpsim import _core
+from xpsim._offline_page import page_start
 
 from .charts import chart
 from .summary import COUNT_OF, Record, combined, cost, loop_note, where
@@ -93,14 +94,7 @@ def render(report: Record) -> str:
     ranked = sorted(active, key=lambda test: (-cost(test["counts"]), -test["counts"]["peak_bytes"]))
     lines = [_line(*each) for each in enumerate(report["lines"][:_LINES_SHOWN])]
     tests = [_test(*each) for each in enumerate(ranked[:_TESTS_SHOWN])]
-    return f"""<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="generator" content="xpsim">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>xpsim report</title>
-<style>{style}</style>
+    return f"""{page_start("xpsim", "xpsim report")}<style>{style}</style>
 <h1>xpsim report <small>{len(active):,} of {len(report["tests"]):,} tests used a device</small></h1>
 <div class="tiles">{tiles}</div>
 {"".join(tests[:1])}

@@ -3,20 +3,15 @@
 from collections.abc import Iterable
 from html import escape
 
+from xpsim._offline_page import page_start
+
 from ._case import LEVELS, Check
 from ._grading import Finding, Grade
 from ._pairs import ROUTES, Pairs
 from ._report import Report, by_cause
 from ._text import count, describe_tally, facts
 
-_PAGE = """\
-<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="generator" content="xpsim conformance">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>Device conformance</title>
+_STYLE_AND_HEADING = """\
 <style>
 :root { color-scheme: light dark; }
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 80rem; margin: 2rem auto; padding: 0 1rem; }
@@ -123,7 +118,8 @@ def as_html(report: Report) -> str:
     anchors: set[str] = set()
     return "".join(
         [
-            _PAGE,
+            page_start("xpsim conformance", "Device conformance"),
+            _STYLE_AND_HEADING,
             _matrix(report) if report.grades else "",
             _pairs(report.pairs) if report.pairs else "",
             _findings("Findings", report.findings(), anchors),
